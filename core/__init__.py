@@ -1,0 +1,1 @@
+"""What every part shares: tables, errors, settings and progress."""

@@ -1,0 +1,115 @@
+"""The columnar tables that ingest, graphdb and ml exchange."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+TIME = pl.Datetime("ms", "UTC")
+TEXTS = pl.List(pl.String)
+
+# What a post or comment stores, besides its id and its place in the thread.
+CONTENT = pl.Schema(
+    {
+        "text": pl.String(),
+        "created_at": TIME,
+        "time_estimated": pl.Boolean(),
+        "likes": pl.Int64(),
+        "likes_seen_at": TIME,
+        "url": pl.String(),
+        "links": TEXTS,
+        "media": TEXTS,
+        "images": pl.Int64(),
+        "community": pl.String(),
+        "event": pl.String(),
+        "story": pl.String(),
+        "split": pl.String(),
+    }
+)
+# An item is a post or a comment. `is_post` is null where the file leaves that to `parent` and `thread`.
+ITEM = pl.Schema(
+    {"id": pl.String(), "is_post": pl.Boolean(), "parent": pl.String(), "thread": pl.String(), "author": pl.String()}
+    | dict(CONTENT)
+)
+# What a user stores besides its id and any attributes.
+PROFILE = pl.Schema({"name": pl.String(), "created_at": TIME, "split": pl.String()})
+SHARE = pl.Schema(
+    {"user": pl.String(), "post": pl.String(), "created_at": TIME, "delay": pl.Int64(), "record_key": pl.String()}
+)
+HAS_IMAGE = ((pl.col("images") > 0) | (pl.col("media").list.len() > 0)).fill_null(False)
+LABEL = pl.Schema({"of": pl.String(), "id": pl.String(), "target": pl.String(), "class": pl.String()})
+
+
+@dataclass
+class Records:
+    """Everything that one load read from its files.
+
+    `items` and `users` have a column `record`: false marks a side fact (an author's profile, a thread's annotation),
+    which is merged like a record but not counted as one. `items` also has `file` and `line`, for rejections.
+    """
+
+    items: pl.DataFrame
+    users: pl.DataFrame
+    shares: pl.DataFrame
+    follows: pl.DataFrame  # source and target (categorical, to keep a large graph small), mutual, perhaps weight
+    labels: pl.DataFrame
+    concern: dict[str, list[str]]  # classes of concern by target
+    withdrawn: pl.DataFrame  # deleted at the source: a post's `id`, or the `user` and `record_key` of a follow or share
+
+    def count(self) -> int:
+        return int(self.items["record"].sum() + self.users["record"].sum()) + self.shares.height + self.follows.height
+
+
+@dataclass
+class Threads:
+    """Posts with their comments, which are sorted by post.
+
+    A comment's `post` is a row of `posts`. Its `parent` is a row of `comments`, or -1 for the post itself.
+    """
+
+    posts: pl.DataFrame
+    comments: pl.DataFrame
+
+    def select(self, posts: Array, comments: Array | None = None) -> "Threads":
+        """Keep the rows that the masks mark. A comment that loses its parent answers the post instead."""
+        post, parent = self.comments["post"].to_numpy(), self.comments["parent"].to_numpy()
+        kept = posts[post] if comments is None else posts[post] & comments
+        row = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        moved = self.comments.with_columns(post=(np.cumsum(posts) - 1)[post], parent=row[parent])
+        return Threads(self.posts.filter(posts), moved.filter(kept))
+
+
+@dataclass
+class Network:
+    """Users and who follows whom, as compressed rows: user `u` follows `targets[starts[u]:starts[u + 1]]`."""
+
+    users: pl.DataFrame
+    starts: Array
+    targets: Array
+    weights: Array | None = None
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Give the frame the schema's columns, null where it lacks one, ahead of its own others."""
+    filled = frame.with_columns(
+        pl.col(name).cast(kind) if name in frame else pl.repeat(None, pl.len(), dtype=kind).alias(name)
+        for name, kind in schema.items()
+    )
+    return filled.select(*schema, pl.exclude(*schema))
+
+
+def positions(values: pl.Series, among: pl.Series) -> Array:
+    """Where each value stands in `among`, whose values are distinct; -1 if nowhere."""
+    index = among.to_frame("value").with_row_index("row")
+    found = values.cast(among.dtype).to_frame("value").join(index, on="value", how="left", maintain_order="left")
+    return found["row"].cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """The ranges `starts[i]` to `starts[i] + lengths[i]`, end to end."""
+    offsets = np.cumsum(lengths) - lengths
+    rows: Array = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    return rows
