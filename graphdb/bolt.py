@@ -1,0 +1,109 @@
+"""Write a plan over Bolt. Each batch leaves a whole graph, so running an interrupted load again finishes it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fauxward.core.progress import progress
+from fauxward.core.tables import Array
+from fauxward.graphdb.columns import as_parameters, properties, read_nodes
+from fauxward.graphdb.database import Database, Write
+from fauxward.graphdb.plan import Edges, Nodes, Plan
+
+c = pl.col
+BATCH = 20_000
+BATCH_VALUES = 400_000
+EACH = "UNWIND range(0, $count - 1) AS i"
+
+
+def write_plan(db: Database, dataset: str, plan: Plan) -> list[int]:
+    """Returns how many edges of each of `plan.edges` were new or changed."""
+    was_stored = plan.node >= 0
+    with progress("Writing to Neo4j", sum(plan.size)) as advance:
+        # Changes go deepest first: until a moved comment itself is written, a rerun still finds what is under it.
+        for nodes, rows, put in [(n, n.rows, _create) for n in plan.new] + [
+            (n, n.rows.reverse(), _update) for n in plan.changed
+        ]:
+            for batch in rows.iter_slices(min(BATCH, BATCH_VALUES // len(nodes.properties))):
+                with db.write(dataset) as write:
+                    put(write, nodes, batch, plan.node)
+                    for link in nodes.links:
+                        _connect(write, link.type, link.edges(batch), plan.node)
+                    write.stamp(plan.node[batch["thread_key"].unique()].tolist() if "thread_key" in batch else None)
+                advance(batch.height)
+        return [_write_edges(db, dataset, edges, plan.node, was_stored, advance) for edges in plan.edges]
+
+
+def _values(nodes: Nodes, rows: pl.DataFrame, *, keep_nulls: bool) -> tuple[list[str], str, dict[str, Any]]:
+    """Map entries for row `i`, a clause that sets a wide table's attributes, and the parameters of both."""
+    values = rows.select(name for name in nodes.properties if keep_nulls or rows[name].count())
+    if values.width < 50:
+        entries, parameters = as_parameters(values)
+        return entries, "", {"count": rows.height, **parameters}
+    entries, parameters = as_parameters(values.select(pl.selectors.datetime(), "id"))
+    rest = values.drop(pl.selectors.datetime()).to_dicts()
+    return entries, "SET n += $rest[i]", {"count": rows.height, "rest": rest, **parameters}
+
+
+def _create(write: Write, nodes: Nodes, rows: pl.DataFrame, node: Array) -> None:
+    entries, rest, parameters = _values(nodes, rows, keep_nulls=False)
+    create = f"{EACH} CREATE (n:{nodes.label} {{dataset: $dataset, {', '.join(entries)}}}) {rest}"
+    node[rows["key"]] = write.run(f"{create} RETURN collect(id(n))", **parameters)[0][0]
+
+
+def _update(write: Write, nodes: Nodes, rows: pl.DataFrame, node: Array) -> None:
+    entries, rest, parameters = _values(nodes, rows, keep_nulls=True)
+    relabel = "REMOVE n:Post, n.revision SET n:Comment" if nodes.label == "Comment" else ""
+    if nodes.label == "Post":  # a placeholder comment may turn out to be a post
+        relabel = "REMOVE n:Comment, n.thread SET n:Post FOREACH (r IN [(n)-[r:REPLIES_TO]->() | r] | DELETE r)"
+    match = f"{EACH} MATCH (n) WHERE id(n) = $nodes[i]"
+    write.run(
+        f"{match} SET n += {{{', '.join(entries)}}} {rest} {relabel}", nodes=node[rows["key"]].tolist(), **parameters
+    )
+    if nodes.label == "Comment":
+        moved = node[rows.filter(c.parent_key >= 0)["key"]].tolist()
+        write.run("UNWIND $nodes AS i MATCH (n)-[r:REPLIES_TO]->() WHERE id(n) = i DELETE r", nodes=moved)
+
+
+def _connect(write: Write, kind: str, edges: pl.DataFrame, node: Array) -> None:
+    if edges.height:
+        entries, parameters = as_parameters(edges.drop("source", "target"))
+        write.run(
+            f"{EACH} MATCH (a) WHERE id(a) = $sources[i] WITH a, i MATCH (b) WHERE id(b) = $targets[i] "
+            f"CREATE (a)-[:{kind} {{{', '.join(entries)}}}]->(b)",
+            count=edges.height,
+            sources=node[edges["source"]].tolist(),
+            targets=node[edges["target"]].tolist(),
+            **parameters,
+        )
+
+
+def _write_edges(
+    db: Database, dataset: str, edges: Edges, node: Array, was_stored: Array, advance: Callable[[float], None]
+) -> int:
+    written = 0
+    for part in edges.parts():
+        types = part.drop("source", "target", "mirror").schema
+        sources = np.unique(part["source"])
+        ends = {name: (f"id({v})", pl.Int64()) for name, v in (("a", "n"), ("b", "m"), ("edge", "r"))}
+        match = f"MATCH (n)-[r:{edges.type}]->(m)"
+        stored = read_nodes(db, node[sources[was_stored[sources]]], match, ends | properties("r", types), "edges")
+        both = part.with_columns(a=node[part["source"]], b=node[part["target"]]).join(
+            stored.unique(["a", "b"]), on=["a", "b"], how="left", suffix="_before", maintain_order="left"
+        )
+        differs = (c(name).is_not_null() & c(name).ne_missing(c(f"{name}_before")) for name in types)
+        both = both.filter(pl.any_horizontal(c.edge.is_null(), *differs))
+        both = both.with_columns(pl.coalesce(name, f"{name}_before") for name in types)
+        for batch in both.iter_slices(BATCH):
+            with db.write(dataset) as write:
+                _connect(write, edges.type, batch.filter(c.edge.is_null()).select("source", "target", *types), node)
+                if (old := batch.drop_nulls("edge")).height:
+                    entries, parameters = as_parameters(old.select(*types))
+                    change = f"{EACH} MATCH ()-[r]->() WHERE id(r) = $edges[i] SET r += {{{', '.join(entries)}}}"
+                    write.run(change, count=old.height, edges=old["edge"].to_list(), **parameters)
+                write.stamp(node[batch["target"].unique()].tolist() if edges.type == "SHARED" else None)
+            advance(batch.height)
+        written += both.height - int(both["mirror"].sum())
+    return written

@@ -1,0 +1,211 @@
+"""The one object that runs queries, and the gateway that all our writes pass through."""
+
+import base64
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import neo4j
+from neo4j import exceptions
+
+from fauxward.core.errors import DatabaseError, InputError, unknown
+from fauxward.graphdb import schema
+from fauxward.graphdb.server import Address
+
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.DatabaseUnavailable)
+
+
+class ConnectionLostError(DatabaseError):
+    """Neo4j is not answering; trying again later may work."""
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """Equal stamps mean that a dataset's posts, comments, users and edges are unchanged."""
+
+    store: str
+    outside: int | None  # moves with each transaction that the gateway did not make; None if the server will not say
+    revision: int
+
+
+@dataclass
+class Write:
+    """One transaction of the gateway."""
+
+    transaction: neo4j.Transaction
+    dataset: str
+    revision: int
+
+    def run(self, cypher: str, /, **parameters: Any) -> list[neo4j.Record]:
+        return list(self.transaction.run(cypher, {"dataset": self.dataset, "revision": self.revision} | parameters))
+
+    def stamp(self, posts: list[int] | None = None) -> None:
+        """Record that the dataset's graph changed, and with it the threads of these post nodes."""
+        self.run("MATCH (d:FauxwardDataset {name: $dataset}) SET d.revision = $revision")
+        if posts:
+            self.run("UNWIND $posts AS i MATCH (p) WHERE id(p) = i SET p.revision = $revision", posts=posts)
+
+
+class Database:
+    def __init__(self, locate: Callable[[], Address]) -> None:
+        """`locate` is called on first use and after a lost connection; it may start a server."""
+        self._locate = locate
+        self._connection: tuple[neo4j.Driver, Address] | None = None
+        self._connecting = threading.Lock()
+        self._has_schema = False
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection[0].close()
+
+    def __del__(self) -> None:
+        self.close()
+
+    @contextmanager
+    def session(self, *, write: bool = False) -> Iterator[neo4j.Session]:
+        driver, address = self._connect()
+        mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
+        with self._translated(address), driver.session(database=address.database, default_access_mode=mode) as session:
+            yield session
+
+    def read(self, cypher: str, /, **parameters: Any) -> list[neo4j.Record]:
+        def attempt() -> list[neo4j.Record]:
+            with self.session() as session:
+                return list(session.run(cypher, parameters))
+
+        was_connected = self._connection is not None
+        try:
+            return attempt()
+        except ConnectionLostError:  # the server may have been stopped or replaced since our last call
+            if not was_connected:
+                raise
+            return attempt()
+
+    def value(self, cypher: str, /, **parameters: Any) -> Any:
+        """The first column of the first row, if any."""
+        return next((record[0] for record in self.read(cypher, **parameters)), None)
+
+    @contextmanager
+    def write(self, dataset: str = "") -> Iterator[Write]:
+        """Open a transaction. Counting it on the store's node also makes our writers take turns."""
+        self.ensure_schema()
+        with self.session(write=True) as session, session.begin_transaction() as transaction:
+            counted = transaction.run("MATCH (s:FauxwardStore) SET s.writes = s.writes + 1 RETURN s.writes").single()
+            if counted is None:
+                self._has_schema = False
+                raise DatabaseError("The database was emptied while this command ran. Run it again.")
+            yield Write(transaction, dataset, counted[0])
+
+    def ensure_schema(self) -> None:
+        if self._has_schema or self.value("MATCH (s:FauxwardStore) RETURN true"):
+            self._has_schema = True
+            return
+        with self.session(write=True) as session:
+            # Managed transactions retry the deadlock of two first commands that race here.
+            session.execute_write(lambda tx: [tx.run(statement).consume() for statement in schema.CONSTRAINTS])
+            for procedure, names in schema.NAMES.items():
+                session.run(f"UNWIND $names AS name CALL db.{procedure}(name) RETURN 0", names=names.split()).consume()
+            session.run(
+                "MERGE (s:FauxwardStore {name: 'fauxward'}) "
+                "ON CREATE SET s.format = $format, s.uid = randomUUID(), s.writes = 0",
+                format=schema.FORMAT,
+            ).consume()
+        self._has_schema = True
+
+    def datasets(self) -> list[str]:
+        return [record[0] for record in self.read("MATCH (d:FauxwardDataset) RETURN d.name ORDER BY d.name")]
+
+    def require(self, dataset: str) -> None:
+        if dataset not in (known := self.datasets()):
+            raise unknown("dataset", dataset, known)
+
+    def claim(self, dataset: str) -> None:
+        """Refuse a new dataset's name if nodes that are not ours already carry it."""
+        if dataset in self.datasets():
+            return
+        for label in ("Post", "Comment", "User"):
+            if self.value(f"{schema.nodes(label)} RETURN true LIMIT 1", dataset=dataset):
+                raise InputError(
+                    f"The database has {label} nodes with dataset '{dataset}' that Fauxward did not write. "
+                    "Choose another name for the dataset."
+                )
+
+    def stamp(self, dataset: str) -> Stamp:
+        """Transactions committed, less those that the gateway counted, are the ones made outside it."""
+        self.require(dataset)
+        before = self._committed()
+        found = self.read(
+            "MATCH (s:FauxwardStore), (d:FauxwardDataset {name: $dataset}) RETURN s.uid, s.writes, d.revision",
+            dataset=dataset,
+        )
+        store, writes, revision = found[0]
+        return Stamp(store, before - writes if before is not None and before == self._committed() else None, revision)
+
+    def _committed(self) -> int | None:
+        """The number of the last transaction. Community tells it only inside a bookmark: [database id, number]."""
+        with self.session() as session:
+            session.run("RETURN 0").consume()
+            bookmark = min(session.last_bookmarks().raw_values, default="")
+        packed = base64.b64decode(bookmark[3:]) if bookmark.startswith("FB:kcwQ") else b""
+        number = packed[19:-1]  # one byte, or a size marker and then the bytes
+        return int.from_bytes(number[1:] or number) if len(number) in (1, 3, 5, 9) else None
+
+    def _connect(self) -> tuple[neo4j.Driver, Address]:
+        with self._connecting:
+            if self._connection is None:
+                address = self._locate()
+                with self._translated(address):
+                    self._connection = _open(address), address
+                self._has_schema = False
+            return self._connection
+
+    @contextmanager
+    def _translated(self, address: Address) -> Iterator[None]:
+        try:
+            yield
+        except exceptions.AuthError as error:
+            self.close()
+            raise DatabaseError(
+                f"Neo4j at {address.uri} refused the user '{address.user}'. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from error
+        except LOST as error:
+            self.close()
+            raise ConnectionLostError(
+                f"Cannot reach Neo4j at {address.uri}: {str(error).splitlines()[0]}. If NEO4J_URI is set, check it "
+                "and that the server runs; otherwise run the command again, which starts the workspace's server."
+            ) from error
+        except exceptions.Neo4jError as error:
+            hint = " Check NEO4J_DATABASE." if (error.code or "").endswith("DatabaseNotFound") else ""
+            raise DatabaseError(f"Neo4j said: {error.message}{hint}") from error
+        except exceptions.DriverError as error:
+            raise DatabaseError(f"Cannot use Neo4j at {address.uri}: {error}") from error
+
+
+def _open(address: Address) -> neo4j.Driver:
+    try:
+        driver = neo4j.GraphDatabase.driver(
+            address.uri,
+            auth=(address.user, address.password),
+            connection_timeout=10,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+        try:
+            with driver.session(database=address.database, default_access_mode=neo4j.READ_ACCESS) as session:
+                formats = session.run("MATCH (s:FauxwardStore) RETURN s.format").value()
+            if max(formats, default=0) > schema.FORMAT:
+                raise DatabaseError(
+                    f"This database has format {formats[0]}, newer than the {schema.FORMAT} that this version reads. "
+                    "Upgrade Fauxward."
+                )
+        except BaseException:
+            driver.close()
+            raise
+    except (ValueError, exceptions.ConfigurationError) as error:
+        raise DatabaseError(f"NEO4J_URI '{address.uri}' is unusable: {error}. Write it as bolt://HOST:PORT.") from error
+    return driver

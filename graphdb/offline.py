@@ -1,0 +1,62 @@
+"""Write a plan as the CSV files of Neo4j's offline import, in which a node's key becomes its internal id."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fauxward.core.progress import progress
+from fauxward.core.tables import TEXTS, TIME
+from fauxward.graphdb.plan import Plan
+
+c = pl.col
+SEPARATOR = "\x1f"  # between the values of a list
+TYPES = {pl.Int64(): "long", pl.Float64(): "double", pl.Boolean(): "boolean", TIME: "datetime", TEXTS: "string[]"}
+ENDS = {"source": ":START_ID", "target": ":END_ID"}
+
+
+def write_files(folder: Path, dataset: str, plan: Plan) -> tuple[list[str], list[int]]:
+    """Returns the import's arguments, and the number of distinct edges in each of `plan.edges`."""
+    folder.mkdir()
+    arguments = ["--id-type=actual", "--array-delimiter=U+001F", "--multiline-fields=true", "--read-buffer-size=64m"]
+    arguments.append(f"--report-file={folder / 'report'}")
+
+    def put(kind: str, name: str, parts: Iterable[pl.DataFrame]) -> int:
+        path, count = folder / f"{len(arguments)}.csv", 0
+        with path.open("wb") as file:
+            for part in parts:
+                mirrors = int(part["mirror"].sum()) if "mirror" in part and kind == "relationships" else 0
+                _typed(
+                    part.drop("mirror", strict=False) if kind == "relationships" else part,
+                    ENDS if kind == "relationships" else {"key": ":ID"},
+                ).write_csv(
+                    file,
+                    include_header=not file.tell(),
+                    quote_style="non_numeric",
+                    datetime_format="%Y-%m-%dT%H:%M:%S%.3fZ",
+                )
+                count += part.height - mirrors
+                advance(part.height)
+        if count:
+            arguments.append(f"--{kind}={name}={path}")
+        return count
+
+    with progress("Preparing the import", sum(plan.size)) as advance:
+        for nodes in plan.new:
+            values = nodes.rows.select("key", *(name for name in nodes.properties if nodes.rows[name].count()))
+            stamp = {"revision": pl.lit(0, pl.Int64)} if nodes.label == "Post" else {}
+            put("nodes", nodes.label, [values.with_columns(dataset=pl.lit(dataset), **stamp)])
+            for link in nodes.links:
+                put("relationships", link.type, [link.edges(nodes.rows)])
+        counts = [put("relationships", edges.type, edges.parts()) for edges in plan.edges]
+    plan.node = np.arange(len(plan.node))
+    return arguments, counts
+
+
+def _typed(rows: pl.DataFrame, special: dict[str, str]) -> pl.DataFrame:
+    def column(name: str, kind: pl.DataType) -> pl.Expr:
+        values = c(name).list.join(SEPARATOR) if kind == TEXTS else c(name)
+        return values.alias(special.get(name) or f"{name}:{TYPES.get(kind, 'string')}")
+
+    return rows.select(column(name, kind) for name, kind in rows.schema.items())

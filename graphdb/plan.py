@@ -1,0 +1,183 @@
+"""The nodes and edges that a load adds or changes: the one description that both Bolt and the offline import write.
+
+Nodes are numbered by a `key`, users first. `Plan.node` maps a key to Neo4j's internal id, or -1 while there is none.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from fauxward.core.tables import CONTENT, HAS_IMAGE, PROFILE, Array, Records, positions
+from fauxward.graphdb import merge
+from fauxward.graphdb.database import Database
+from fauxward.graphdb.stored import stored_items, stored_users
+
+c = pl.col
+EDGE_PART = 8_000_000  # edges sorted at a time
+
+
+@dataclass(frozen=True)
+class Link:
+    """An edge that is written together with its node. `column` holds the other end's key, or -1."""
+
+    type: str
+    column: str
+    outgoing: bool
+
+    def edges(self, rows: pl.DataFrame) -> pl.DataFrame:
+        source, target = ("key", self.column) if self.outgoing else (self.column, "key")
+        return rows.filter(c(self.column) >= 0).select(source=source, target=target)
+
+
+PARENT = Link("REPLIES_TO", "parent_key", outgoing=True)
+AUTHOR = Link("WROTE", "author_key", outgoing=False)
+
+
+@dataclass
+class Nodes:
+    label: str
+    rows: pl.DataFrame
+    properties: list[str]
+    links: tuple[Link, ...] = ()
+
+
+@dataclass
+class Edges:
+    type: str
+    rows: pl.DataFrame  # source and target keys, mutual, then properties
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        """The distinct edges by source and target, a few million at a time. Of two copies the last wins.
+
+        A mutual edge is stored in both directions. `mirror` marks the second, which is not counted as a record.
+        """
+        ends = c("source", "target").to_physical().cast(pl.UInt32)
+        rows = self.rows.lazy().with_columns(ends).rename({"mutual": "mirror"})
+        if self.rows["mutual"].any():
+            low, high = pl.min_horizontal("source", "target"), pl.max_horizontal("source", "target")
+            mutual = rows.filter("mirror")
+            there = mutual.with_columns(source=low, target=high, mirror=False)
+            rows = pl.concat([mutual.with_columns(source=high, target=low), there, rows.filter(~c.mirror)])
+        total = np.cumsum(np.bincount(self.rows["source"].to_physical().to_numpy()))
+        cuts = np.searchsorted(total, np.arange(EDGE_PART, self.rows.height, EDGE_PART)).tolist()
+        for start, end in zip([0, *cuts], [*cuts, 2**32 - 1], strict=True):
+            part = rows.filter(c.source.is_between(start, end, closed="left")).collect()
+            pair = part["source"].to_numpy().astype(np.uint64) << 32 | part["target"].to_numpy()
+            order = np.argsort(pair)
+            firsts = np.flatnonzero(np.diff(pair[order], prepend=np.uint64(2**64 - 1)))
+            if len(firsts):
+                yield part[np.maximum.reduceat(order, firsts)]
+
+
+@dataclass
+class Plan:
+    node: Array
+    new: list[Nodes]
+    changed: list[Nodes]
+    edges: list[Edges]
+    labels: pl.DataFrame  # of, key, target, class
+    attributes: list[str]
+    clashes: pl.DataFrame  # items to reject
+    loaded: int  # records among items and users that add or change something
+    updated: int
+    cycles: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The nodes and the free-standing edges to write."""
+        edges = sum(each.rows.height + int(each.rows["mutual"].sum()) for each in self.edges)
+        return sum(each.rows.height for each in self.new + self.changed), edges
+
+
+def make_plan(records: Records, db: Database | None, dataset: str) -> Plan:
+    """`db` is None if nothing is stored for the dataset."""
+    stored = stored_items(db, dataset, records)
+    items = merge.settle_kinds(records.items, stored)
+    clash = merge.clashes(items, stored)
+    items, clashes = items.filter(~clash), items.filter(clash)
+    nodes = merge.merge(items, stored, records.shares["post"]).sort(~c.is_post, "thread", "depth", "id")
+    nodes = _compared(nodes.with_columns(time_estimated=pl.when(c.time_estimated).then(True)), stored, merge.STATE)
+
+    names = records.follows.schema["source"]
+    assert isinstance(names, pl.Categorical)
+    others = pl.concat([records.users["id"], nodes["author"].drop_nulls(), records.shares["user"]])
+    user_ids = pl.concat([names.categories.to_series().alias("id"), others]).unique(maintain_order=True)
+    attributes = [name for name in records.users.columns if name not in ("id", "record", *PROFILE)]
+    fields = [*PROFILE, *attributes]
+    before = stored_users(db, dataset, user_ids, records.users.select(fields).schema)
+    told = pl.concat([before.drop("node"), records.users.select("id", *fields)])
+    repeated = c.id.is_duplicated()
+    told = pl.concat([told.filter(~repeated), told.filter(repeated).group_by("id").agg(pl.all().drop_nulls().last())])
+    users = _compared(user_ids.to_frame().join(told, on="id", how="left", maintain_order="left"), before, fields)
+    users = users.with_row_index("key")
+
+    def item_key(ids: pl.Series) -> Array:
+        row = positions(ids, nodes["id"])
+        return np.where(row < 0, -1, row + users.height)
+
+    moved = c.node.is_null() | c.parent.ne_missing(c.parent_before)
+    nodes = nodes.with_row_index("key", users.height).with_columns(
+        parent_key=pl.when(moved).then(item_key(nodes["parent"])).otherwise(-1),
+        author_key=pl.when(c.author_before.is_null()).then(positions(nodes["author"], user_ids)).otherwise(-1),
+        thread_key=item_key(nodes["thread"].fill_null(nodes["id"])),
+        placeholder=pl.when(c.placeholder).then(True),
+    )
+    shares = records.shares.select(
+        source=positions(records.shares["user"], user_ids),
+        target=item_key(records.shares["post"]),
+        mutual=False,
+        **{name: c(name) for name in ("created_at", "delay", "record_key")},
+    )
+    labels = records.labels.unique(["of", "id", "target"], keep="last", maintain_order=True)
+    keys = pl.concat(
+        [users.select("id", "key", of=pl.lit("user")), nodes.filter("is_post").select("id", "key", of=pl.lit("post"))]
+    )
+
+    def steps(wanted: pl.Expr) -> list[Nodes]:
+        rows = nodes.filter(wanted).select("key", "id", "is_post", "placeholder", "thread", *CONTENT, "^.*_key$")
+        content = ["id", "placeholder", *CONTENT]
+        return [
+            Nodes("User", users.filter(wanted).select("key", "id", *fields), ["id", *fields]),
+            Nodes("Post", rows.filter("is_post"), content, (AUTHOR,)),
+            Nodes("Comment", rows.filter(~c.is_post), [*content, "thread"], (PARENT, AUTHOR)),
+        ]
+
+    counted = pl.concat(
+        [
+            table.filter("differs").join(source.filter("record"), on="id", how="semi").select("node")
+            for table, source in ((nodes, items), (users, records.users))
+        ]
+    )
+    return Plan(
+        node=pl.concat([users["node"], nodes["node"]]).fill_null(-1).to_numpy(writable=True),
+        new=steps(c.node.is_null()),
+        changed=steps(c.node.is_not_null() & c.differs),
+        edges=[Edges("SHARED", shares), Edges("FOLLOWS", records.follows)],
+        labels=labels.join(keys, on=["of", "id"], maintain_order="left").drop("id"),
+        attributes=attributes,
+        clashes=clashes,
+        loaded=counted.height,
+        updated=counted["node"].count(),
+        cycles=int(nodes["cut"].sum()) if "cut" in nodes else 0,
+    )
+
+
+def with_images(records: Records, db: Database | None, dataset: str) -> Records:
+    """Only the threads whose post has an image, here or in the store."""
+    stored = stored_items(db, dataset, records)
+    nodes = merge.merge(merge.settle_kinds(records.items, stored), stored, records.shares["post"])
+    wanted = nodes.filter(pl.coalesce(c.thread, c.id).is_in(nodes.filter("is_post", HAS_IMAGE)["id"].implode()))["id"]
+    items = records.items.filter(c.id.is_in(wanted.implode()))
+    shares = records.shares.filter(c.post.is_in(wanted.implode()))
+    users = records.users.filter(c.record | c.id.is_in(pl.concat([items["author"], shares["user"]]).implode()))
+    return replace(records, items=items, shares=shares, users=users)
+
+
+def _compared(rows: pl.DataFrame, stored: pl.DataFrame, fields: list[str] | tuple[str, ...]) -> pl.DataFrame:
+    """Add each row's stored `node` and fields (`*_before`), and whether it `differs` from them."""
+    before = stored.select("id", "node", c(fields).name.suffix("_before"))
+    both = rows.join(before, on="id", how="left", maintain_order="left")
+    changed = (c(name).ne_missing(c(f"{name}_before")) for name in fields)
+    return both.with_columns(differs=pl.any_horizontal(c.node.is_null(), *changed))

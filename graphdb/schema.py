@@ -1,0 +1,31 @@
+"""The stored form. Changing it incompatibly takes a new FORMAT and a migration."""
+
+FORMAT = 1
+
+KEYS = {
+    "Post": ("dataset", "id"),
+    "Comment": ("dataset", "id"),
+    "User": ("dataset", "id"),
+    "FauxwardStore": ("name",),
+    "FauxwardDataset": ("name",),
+}
+CONSTRAINTS = [
+    f"CREATE CONSTRAINT fauxward_{label.removeprefix('Fauxward').lower()} IF NOT EXISTS FOR (n:{label}) "
+    f"REQUIRE ({', '.join(f'n.{key}' for key in keys)}) IS UNIQUE"
+    for label, keys in KEYS.items()
+]
+LABELS = {"post": "Post", "user": "User"}
+
+# Neo4j commits a transaction of its own for each new name, which would look like someone else's write and
+# drop the caches. So the names that labels and scores use are made with the schema.
+NAMES = {
+    "createLabel": "Label ScoreRun PendingScoreRun FauxwardTarget FauxwardLoad",
+    "createRelationshipType": "REPLIES_TO WROTE SHARED FOLLOWS LABELLED WAS_LABELLED SCORED",
+    "createProperty": "dataset id target class by at source note evidence of model version task classes concern "
+    "threshold as_of revision outside predicted probabilities caveat number scored placeholder",
+}
+
+
+def nodes(label: str, variable: str = "n") -> str:
+    """Match a dataset's nodes. Without the test of `id`, Neo4j would scan every dataset rather than use the index."""
+    return f"MATCH ({variable}:{label} {{dataset: $dataset}}) WHERE {variable}.id IS NOT NULL"

@@ -1,0 +1,89 @@
+"""The stored nodes that a load has to be merged with."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fauxward.core.tables import CONTENT, TIME, Array, Records, conform
+from fauxward.graphdb.columns import find_nodes, in_pages, properties, read_nodes
+from fauxward.graphdb.database import Database
+
+c = pl.col
+ITEM_COLUMNS = {
+    "id": ("n.id", pl.String()),
+    "node": ("id(n)", pl.Int64()),
+    "is_post": ("n:Post", pl.Boolean()),
+    "placeholder": ("n.placeholder", pl.Boolean()),
+    "parent": ("head([(n)-[:REPLIES_TO]->(p) | p.id])", pl.String()),
+    "thread": ("n.thread", pl.String()),
+    "author": ("head([(n)<-[:WROTE]-(u) | u.id])", pl.String()),
+} | properties("n", CONTENT)
+
+
+def below(db: Database, nodes: list[int]) -> Array:
+    """Internal ids of all replies under the nodes. DISTINCT lets Neo4j search breadth first, at any depth."""
+    found = db.value(
+        "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i MATCH (n)<-[:REPLIES_TO*]-(c:Comment) "
+        "WITH DISTINCT c RETURN collect(id(c))",
+        nodes=nodes,
+    )
+    return np.sort(np.array(found, np.int64))
+
+
+def stored_items(db: Database | None, dataset: str, records: Records) -> pl.DataFrame:
+    """The posts and comments that the records name, their posts, and the replies under any that may move."""
+    if db is None:
+        return pl.DataFrame(schema={name: kind for name, (_, kind) in ITEM_COLUMNS.items()})
+
+    def read(nodes: Array) -> pl.DataFrame:
+        rows = read_nodes(db, nodes, "", ITEM_COLUMNS, "stored threads")
+        return rows.with_columns(time_estimated=pl.when(c.time_estimated).then(True))
+
+    def named(ids: pl.Series) -> pl.DataFrame:
+        found = [find_nodes(db, dataset, label, ids.drop_nulls().unique()) for label in ("Post", "Comment")]
+        return read(pl.concat(found)["node"].to_numpy())
+
+    items = records.items
+    stored = named(
+        pl.concat([items["id"], items["parent"], items["thread"], records.shares["post"], records.labels["id"]])
+    )
+    told = pl.concat(
+        [
+            items.select("id", told=pl.coalesce(c.parent, c.thread)),
+            items.join(stored.filter("placeholder", "is_post"), left_on="parent", right_on="id", how="semi").select(
+                id=c.parent, told=c.thread
+            ),
+        ]
+    )
+    moving = stored.join(told, on="id").filter(c.told != c.id, c.told.ne_missing(c.parent))
+    stored = pl.concat([stored, read(below(db, moving["node"].unique().to_list()))]).unique("node")
+    return pl.concat([stored, named(stored["thread"])]).unique("node")
+
+
+def user_rows(db: Database, nodes: Array, types: pl.Schema) -> pl.DataFrame:
+    """`id`, `node` and the given properties of these user nodes."""
+    wire = pl.Schema({name: pl.Int64() if kind == TIME else kind for name, kind in types.items()})
+    if len(types) < 50:
+        columns = {name: (f"n.`{name}`", kind) for name, kind in types.items()}
+        columns |= {f"{name} known": (f"n.`{name}` IS NOT NULL", k) for name, k in types.items() if k == pl.Boolean}
+        columns = {"id": ("n.id", pl.String()), "node": ("id(n)", pl.Int64()), **columns}
+        rows = read_nodes(db, nodes, "", columns, "users")
+        flags = (pl.when(f"{name} known").then(name).alias(name) for name, k in types.items() if k == pl.Boolean)
+        return rows.with_columns(flags).select("id", "node", *types)
+
+    def read(page: list[Any]) -> pl.DataFrame:  # with many properties, looking each one up would be quadratic
+        found = db.value(
+            "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i "
+            "RETURN collect(n {.*, node: i, created_at: datetime(n.created_at).epochMillis})",
+            nodes=page,
+        )
+        return pl.DataFrame(found, schema={"id": pl.String, "node": pl.Int64, **wire}, strict=False)
+
+    return conform(pl.concat(in_pages(read, nodes, "users", 500)), types).select("id", "node", *types)
+
+
+def stored_users(db: Database | None, dataset: str, ids: pl.Series, types: pl.Schema) -> pl.DataFrame:
+    if db is None:
+        return pl.DataFrame(schema={"id": pl.String, "node": pl.Int64, **types})
+    return user_rows(db, find_nodes(db, dataset, "User", ids)["node"].to_numpy(), types)
