@@ -1,0 +1,75 @@
+"""A workspace's folder, settings and database: what every command stands on."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from fauxward.core.errors import InputError
+from fauxward.core.settings import Settings
+from fauxward.graphdb.database import Database
+from fauxward.graphdb.local import LocalNeo4j, named_server
+from fauxward.graphdb.server import Address
+
+if TYPE_CHECKING:
+    from fauxward.graphdb.cache import Cache
+    from fauxward.ml.store import ModelStore
+
+
+class Base:
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, own_server: bool = False) -> None:
+        """Without a path: FAUXWARD_WORKSPACE, or else a folder in the user's data directory.
+
+        NEO4J_URI selects someone's own Neo4j, unless `own_server` insists on the workspace's.
+        """
+        named = path or os.environ.get("FAUXWARD_WORKSPACE") or user_data_path("fauxward") / "default"
+        self.path = Path(named).expanduser().resolve()
+        if self.path.is_file():
+            raise InputError(f"The workspace {self.path} is a file, and should be a folder.")
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.settings = Settings.load(self.path)
+        remote, local = None if own_server else named_server(), LocalNeo4j(self.path / "neo4j", self.settings)
+        self.local = None if remote else local
+        self._locate = (lambda: remote) if remote else local.start
+        self.db = Database(self._locate)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections. The server stays up until `db_stop`."""
+        self.db.close()
+
+    def address(self) -> Address:
+        return self._locate()
+
+    @property
+    def has_store(self) -> bool:
+        return self.local is None or self.local.exists
+
+    def folder(self, name: str) -> Path:
+        """A folder that only the owner can enter, whatever the workspace's own permissions."""
+        (path := self.path / name).mkdir(mode=0o700, exist_ok=True)
+        return path
+
+    def lock(self, name: str) -> FileLock:
+        """A lock among all processes that use this workspace. It ends with the process that holds it."""
+        return FileLock(self.folder("locks") / name)
+
+    @cached_property
+    def cache(self) -> "Cache":
+        from fauxward.graphdb.cache import Cache
+
+        return Cache(self.db, self.folder("cache"))
+
+    @cached_property
+    def store(self) -> "ModelStore":
+        from fauxward.ml.store import ModelStore
+
+        return ModelStore(self.folder("models"))

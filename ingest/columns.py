@@ -1,0 +1,78 @@
+"""The usual names of columns."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+THREADS = {
+    "id": "id comment_id tweet_id status_id message_id utterance_id post_id item_id uri",
+    "parent_id": "parent_id parent reply_to reply_to_id in_reply_to in_reply_to_id in_reply_to_status_id "
+    "parent_comment_id replies_to replied_to",
+    "thread_id": "thread_id thread conversation_id link_id root_id root submission_id post_id video_id",
+    "author": "author author_id user_id user username user_name screen_name speaker author_name handle",
+    "created_at": "created_at created_utc unix_timestamp timestamp created datetime date_time published_at posted_at "
+    "date time",
+    "text": "text body content full_text comment message comment_text comment_body tweet",
+    "likes": "likes like_count likes_count score upvotes ups favorite_count favorites favourites endorsement",
+    "likes_seen_at": "likes_seen_at seen_at retrieved_at retrieved_on retrieved_utc collected_at",
+    "label": "label class verdict",
+    "group": "group event topic",
+    "story": "story claim",
+    "split": "split",
+    "community": "community subreddit forum channel",
+    "url": "url permalink link",
+    "media": "media image_url image_urls media_url media_urls images image",
+}
+EDGES = {
+    "source": "source from id_1 src follower follower_id source_id from_id node_1 user_1 from_node_id source_user",
+    "target": "target to id_2 dst followed followee following followee_id followed_id target_id to_id node_2 user_2 "
+    "to_node_id target_user",
+    "weight": "weight count",
+    "type": "type",
+}
+USERS = {
+    "id": "id user_id user account_id account node_id node username",
+    "label": "label class ml_target",
+    "split": "split split0",
+    "name": "name screen_name handle",
+    "created_at": "created_at",
+}
+SHARES = {
+    "user": "user user_id sharer account author",
+    "post": "post post_id shared_post tweet_id",
+    "created_at": "created_at shared_at timestamp",
+}
+RESERVED = (
+    "id dataset record key node differs label weight likes likes_seen_at images delay is_post mutual time_estimated "
+    "source target mirror placeholder revision"
+).split()
+FIELDS = {name: None for table in (THREADS, EDGES, USERS, SHARES) for name in table}
+
+
+def tidy(name: str) -> str:
+    """A header in lower case, with one underscore between its words."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).lower()).strip("_")
+
+
+def attribute(name: str) -> str:
+    """The name under which a user's attribute is stored: its own, unless that has another meaning for us."""
+    return f"file_{name}" if name in RESERVED or name.endswith("_before") or name[0].isdigit() else name
+
+
+def find(header: Sequence[str], usual: Mapping[str, str], named: Mapping[str, str]) -> dict[str, str]:
+    """The column that holds each field: the one that the user named, or else the first with a usual name."""
+    columns = {name.replace("_", ""): name for name in reversed(header) if name}
+    wishes = {field: tidy(name).replace("_", "") for field, name in named.items() if field in usual}
+    found = {field: columns.pop(name) for field, name in wishes.items() if name in columns}
+    for field, names in usual.items():
+        if field not in found and wishes.get(field) != "":
+            for name in names.replace("_", "").split():
+                if name in columns:
+                    found[field] = columns.pop(name)
+                    break
+    return found
+
+
+def known(header: Sequence[str], named: Mapping[str, str]) -> int:
+    """How many of the columns have a meaning for us."""
+    return max(len(find(header, usual, named)) for usual in (THREADS, EDGES, USERS, SHARES))

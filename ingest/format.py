@@ -1,0 +1,109 @@
+"""What a format is, and the steps that readers share."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from fauxward.core.errors import InputError
+from fauxward.ingest import cells
+from fauxward.ingest.sink import Sink
+from fauxward.ingest.source import Broken, Source
+from fauxward.ingest.tables import LINE, Table, open_table
+
+SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    matches: Callable[[Source], bool]
+    read: Callable[[Source, Sink], None]
+    by_path: bool = False  # the layout of the folders matters, so --format cannot force it on just any file
+
+
+def json_format(name: str, is_record: Callable[[dict[str, Any]], Any], take: Callable[[Any, Sink], None]) -> Format:
+    """A format of JSON objects, one a file, one a line, or in a list."""
+    return Format(
+        name,
+        lambda source: any(is_record(record) for record in source.sample),
+        lambda source, sink: take_all(source.records(), take, sink),
+    )
+
+
+def take_all(records: Iterator[tuple[int, Any]], take: Callable[[Any, Sink], None], sink: Sink) -> None:
+    for sink.line, record in records:
+        guarded(take, record, sink)
+
+
+def guarded(take: Callable[[Any, Sink], Any], record: Any, sink: Sink) -> None:
+    """Take one record, or reject it if it does not have the expected shape."""
+    if isinstance(record, Broken):
+        sink.reject(sink.line, record.reason, record.text)
+        return
+    try:
+        take(record, sink)
+    except SHAPE_ERRORS as error:
+        reason = f"the field {error} is missing" if isinstance(error, KeyError) else f"unexpected shape: {error}"
+        sink.reject(sink.line, reason, record)
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """A nested field that may be absent."""
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def total(*counts: Any) -> int | None:
+    """The sum of those counts that are known."""
+    return sum(int(count) for count in counts if count is not None) if counts.count(None) < len(counts) else None
+
+
+def unescaped(text: str | None) -> str | None:
+    """X and Reddit escape only these three, so anything else that looks like an entity is the author's own text."""
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if text and "&" in text else text
+
+
+def table_of(source: Source) -> Table | None:
+    if "table" not in vars(source):
+        vars(source)["table"] = open_table(source)
+    table: Table | None = vars(source)["table"]
+    return table
+
+
+def header_of(source: Source) -> list[str]:
+    return table.header if (table := table_of(source)) and table.headed else []
+
+
+def table_format(name: str, needs: Callable[[set[str]], Any], read: Callable[[Source, Table, Sink], None]) -> Format:
+    """A format of tables that is known by its header."""
+
+    def read_table(source: Source, sink: Sink) -> None:
+        if not (table := table_of(source)) or not needs(set(table.header)):
+            raise InputError(f"{source.name} lacks the columns of the format {name}.")
+        read(source, table, sink)
+
+    return Format(name, lambda source: bool(needs(set(header_of(source)))), read_table)
+
+
+def feed(
+    kind: str, table: Table, fields: Mapping[str, str | pl.Expr], sink: Sink, where: pl.Expr | None = None
+) -> None:
+    """Put a table into the sink. `fields` gives the column, or an expression, for each of our fields."""
+    wanted = {
+        field: column for field, column in fields.items() if not isinstance(column, str) or column in table.header
+    }
+
+    @cache
+    def order() -> str:
+        dated = [column for field, column in wanted.items() if field in ("created_at", "likes_seen_at")]
+        columns = (batch.select(column).to_series() for batch in table.batches() for column in dated)
+        return sink.options.date_order or cells.date_order(columns)
+
+    for batch in table.batches(sink.reject):
+        sink.add(kind, (batch if where is None else batch.filter(where)).select(LINE, **wanted), order)

@@ -1,0 +1,91 @@
+"""Bluesky's API: threads, feeds, lists of posts, and follows. Users go by their DID, since handles change."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from fauxward.ingest.format import dig, guarded, json_format, total
+from fauxward.ingest.sink import Sink
+
+
+def fields_of(uri: str, record: dict[str, Any], arrived: datetime | None) -> dict[str, Any]:
+    """A post from its record. Its own date is whatever the author's app said, so the time it arrived caps it."""
+    did, _, key = uri.removeprefix("at://").split("/")
+    embed = dig(record, "embed", "media") or record.get("embed") or {}
+    pictures = [dig(each, "image", "ref", "$link") or dig(each, "image", "cid") for each in embed.get("images") or ()]
+    features = [feature for facet in record.get("facets") or () for feature in facet.get("features", ())]
+    claimed = time_of(record.get("createdAt"))
+    return {
+        "id": uri,
+        "is_post": not record.get("reply"),
+        "parent": dig(record, "reply", "parent", "uri"),
+        "thread": dig(record, "reply", "root", "uri"),
+        "author": did,
+        "created_at": min((time for time in (claimed, arrived) if time), default=None),
+        "text": record.get("text"),
+        "url": f"https://bsky.app/profile/{did}/post/{key}",
+        "links": [link for each in (*features, embed.get("external")) if (link := dig(each, "uri"))],
+        "media": [f"https://cdn.bsky.app/img/feed_fullsize/plain/{did}/{cid}@jpeg" for cid in pictures if cid],
+    }
+
+
+def time_of(text: Any) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(text)
+    except (TypeError, ValueError):
+        return None
+    return time.replace(tzinfo=time.tzinfo or UTC)
+
+
+def _profile(actor: dict[str, Any], sink: Sink) -> str:
+    did: str = actor["did"]
+    sink.profile(did, name=actor.get("handle"), created_at=time_of(actor.get("createdAt")))
+    return did
+
+
+def _take(record: Any, sink: Sink) -> None:
+    pending = [record]
+
+    def take(view: dict[str, Any], sink: Sink) -> None:
+        if view.get("notFound") or view.get("blocked") or view.get("detached"):
+            sink.skip("a post that is blocked or gone")
+        elif "uri" in view and "author" in view:
+            fields = fields_of(view["uri"], view.get("value") or view["record"], time_of(view.get("indexedAt")))
+            sink.item(**fields, likes=total(view.get("likeCount"), view.get("repostCount")))
+            _profile(view["author"], sink)
+            for embed in view.get("embeds") or [view.get("embed")]:
+                quoted = dig(embed, "record", "record") or dig(embed, "record")
+                if dig(quoted, "value"):
+                    pending.append(quoted)
+        elif "subject" in view:
+            subject = _profile(view["subject"], sink)
+            for actor in view.get("follows", ()):
+                sink.follow(source=subject, target=_profile(actor, sink))
+            for actor in view.get("followers", ()):
+                sink.follow(source=_profile(actor, sink), target=subject)
+        elif "repostedBy" in view:
+            for actor in view["repostedBy"]:
+                sink.share(user=_profile(actor, sink), post=view["uri"])
+        elif view.keys() & {"thread", "post", "feed", "posts"}:
+            inner = [view.get("thread"), view.get("post"), view.get("parent"), *(view.get("reply") or {}).values()]
+            inner += [each for key in ("replies", "feed", "posts") for each in view.get(key) or ()]
+            pending.extend(each for each in reversed(inner) if each and "did" not in each)
+            if sharer := dig(view, "reason", "by"):
+                sink.share(
+                    user=_profile(sharer, sink), post=view["post"]["uri"], created_at=view["reason"].get("indexedAt")
+                )
+        else:
+            raise KeyError("post")
+
+    while pending:
+        guarded(take, pending.pop(), sink)
+
+
+def _is_bluesky(record: dict[str, Any]) -> bool:
+    listed = next(
+        (record[key][0] for key in ("feed", "posts") if isinstance(record.get(key), list) and record[key]), record
+    )
+    post = dig(record, "thread", "post") or dig(listed, "post") or listed
+    return bool(dig(post, "author", "did") or dig(record, "subject", "did") or "repostedBy" in record)
+
+
+FORMAT = json_format("bluesky", _is_bluesky, _take)

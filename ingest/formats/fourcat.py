@@ -1,0 +1,59 @@
+"""4CAT's CSV exports."""
+
+import polars as pl
+
+from fauxward.ingest.format import feed, table_format
+from fauxward.ingest.sink import Sink
+from fauxward.ingest.source import Source
+from fauxward.ingest.tables import Table
+
+c = pl.col
+
+
+def _read(source: Source, table: Table, sink: Sink) -> None:
+    def first(*names: str) -> pl.Expr:
+        return pl.coalesce(*(name for name in names if name in table.header), pl.lit(None, pl.String))
+
+    def count(*names: str) -> pl.Expr:
+        return first(*names).cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+
+    parent = first("parent", "parent_id", "replied_tweet_id")
+    if "replied_to_post" in table.header:  # a link by handle, whose last part is the key in the parent's address
+        ids = pl.concat(
+            [pl.Series(dtype=pl.String), *(b[name] for b in table.batches() for name in ("id", "thread_id"))]
+        )
+        uris = {uri.rpartition("/")[2]: uri for uri in ids.drop_nulls()}
+        link = c.replied_to_post
+        absent = link.str.replace(r"^https://bsky.app/profile/(.+)/post/", "at://${1}/app.bsky.feed.post/")
+        parent = link.str.extract("([^/]+)$").replace_strict(uris, default=absent, return_dtype=pl.String)
+    elif not {"parent", "parent_id", "replied_tweet_id"} & set(table.header):
+        sink.note("This 4CAT export names no parents, so every reply hangs directly under its thread's post.")
+    is_repost = first("is_retweet").str.to_lowercase().is_in(["yes", "true"]).fill_null(False)
+    if "is_retweet" in table.header:
+        sink.skip("a repost whose original is not named", sum(b.filter(is_repost).height for b in table.batches()))
+    fields: dict[str, str | pl.Expr] = {
+        "id": "id",
+        "parent": parent,
+        "thread": "thread_id",
+        "author": first("author_id", "author"),
+        "created_at": first("unix_timestamp", "timestamp"),
+        "text": "body",
+        "likes": count("like_count", "likes", "score") + count("retweet_count", "repost_count").fill_null(0),
+        "likes_seen_at": "collected_at",
+        "url": "link",
+        "links": first("urls", "links"),
+        "media": first("images", "image_url"),
+        "community": "subreddit",
+        "label": "label",
+    }
+    feed("items", table, fields, sink, ~is_repost)
+    if "author_id" in table.header:
+        profiles: dict[str, str | pl.Expr] = {"id": "author_id", "record": pl.lit(False), "name": "author"}
+        feed("users", Table(table.header, lambda _: table.batches()), profiles, sink)
+
+
+FORMAT = table_format(
+    "4cat",
+    lambda header: {"id", "thread_id", "body"} <= header and header & {"unix_timestamp", "replied_to_post"},
+    _read,
+)

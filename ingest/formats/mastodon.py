@@ -1,0 +1,54 @@
+"""Mastodon statuses, lists of them, and contexts. Statuses that are not public or unlisted stay out."""
+
+import html
+import re
+from typing import Any
+
+from fauxward.ingest.format import dig, guarded, json_format, total
+from fauxward.ingest.sink import Sink
+
+
+def _text(content: str) -> str:
+    """Mastodon cleans its HTML down to a few tags, and escapes every other angle bracket."""
+    lines = re.sub(r"<br\s*/?>", "\n", content).replace("</p>", "\n\n")
+    return html.unescape(re.sub(r"<[^<>]*>", "", lines))
+
+
+def _take(status: dict[str, Any], sink: Sink) -> None:
+    if status.keys() & {"ancestors", "descendants", "statuses"}:
+        for key in ("ancestors", "descendants", "statuses"):
+            for each in status.get(key) or ():
+                guarded(_take, each, sink)
+        return
+    original = status.get("reblog")
+    if any(each.get("visibility", "public") not in ("public", "unlisted") for each in (status, original or {})):
+        sink.skip("a private status")
+        return
+    account = status["account"]
+    if original:
+        sink.share(user=account["id"], post=original["id"], created_at=status.get("created_at"))
+        guarded(_take, original, sink)
+    else:
+        sink.item(
+            id=status["id"],
+            is_post=status.get("in_reply_to_id") is None,
+            parent=status.get("in_reply_to_id"),
+            author=account["id"],
+            created_at=status.get("created_at"),
+            text="\n\n".join(part for part in (status.get("spoiler_text"), _text(status.get("content") or "")) if part),
+            likes=total(status.get("favourites_count"), status.get("reblogs_count")),
+            url=status.get("url"),
+            links=dig(status, "card", "url"),
+            media=[each["url"] for each in status.get("media_attachments") or () if each.get("type") == "image"],
+        )
+    counts = {name: account.get(f"{key}_count") for name, key in COUNTS.items()}
+    sink.profile(account["id"], name=account.get("acct"), created_at=account.get("created_at"), **counts)
+
+
+def _is_mastodon(record: dict[str, Any]) -> bool:
+    is_status = isinstance(record.get("account"), dict) and "content" in record
+    return is_status or record.keys() >= {"ancestors", "descendants"} or record.keys() >= {"statuses", "accounts"}
+
+
+COUNTS = {"followers": "followers", "friends": "following", "statuses": "statuses"}
+FORMAT = json_format("mastodon", _is_mastodon, _take)

@@ -1,0 +1,106 @@
+"""MediaEval 2022. The words of its headers are not published, so columns go by position."""
+
+import re
+from collections.abc import Iterator
+
+from fauxward.core.classes import CATEGORIES, SPREADERS, STANCES
+from fauxward.ingest.format import Format, feed, guarded
+from fauxward.ingest.sink import Sink
+from fauxward.ingest.source import Source
+from fauxward.ingest.tables import LINE, delimited
+
+NAME = re.compile(r"user_graph\.csv|user_info\.csv|task_([123])_(dev|test)\.csv")
+USER_INFO = "id created_at verified description_length favourites followers statuses friends country state city"
+ID, CODE = r'"?(\d+)"?\s*', r'"?(\d)"?\s*'
+ROWS = {  # the fields before the text, which is last and may hold commas and line breaks, quoted or not
+    ("1", "dev"): [ID, *[CODE] * 9],
+    ("1", "test"): [ID],
+    ("3", "dev"): [ID, *[CODE] * 9, ID, CODE],
+    ("3", "test"): [ID, ID],
+}
+
+
+def _read(source: Source, sink: Sink) -> None:
+    name = source.parts[-1]
+    if name == "user_graph.csv":
+        fields = ["source", "target", "weight"][: 3 if sink.options.weights else 2]
+        feed("follows", delimited(source, ["source", "target", "weight"]), {field: field for field in fields}, sink)
+    elif name == "user_info.csv":
+        feed("users", delimited(source, USER_INFO.split()), {field: field for field in USER_INFO.split()}, sink)
+    else:
+        task, part = NAME.findall(name)[0]
+        (_read_users if task == "2" else _read_tweets)(source, task, part, sink)
+
+
+def _label_user(user: str, code: str, sink: Sink) -> None:
+    if code not in SPREADERS:
+        raise ValueError(f"a user's label is 1 or 2, not {code}")
+    sink.label("user", user, "spreader", SPREADERS[code])
+    sink.concern["spreader"] = ["spreader"]
+
+
+def _read_users(source: Source, task: str, part: str, sink: Sink) -> None:
+    def take(row: dict[str, str], sink: Sink) -> None:
+        if part == "dev":
+            _label_user(row["id"].strip(), row["label"].strip(), sink)
+        sink.user(id=row["id"], split="train" if part == "dev" else "test")
+
+    for batch in delimited(source, ["id", "label"]).batches(sink.reject):
+        for row in batch.iter_rows(named=True):
+            sink.line = row[LINE]
+            guarded(take, row, sink)
+
+
+def _rows(source: Source, start: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+    """A line that starts with no id, or comes inside an open quote, continues the text before it."""
+    first, row = 0, ""
+    with source.text() as lines:
+        for number, line in enumerate(lines, 1):
+            known = start.match(row)
+            quoted = known and row[known.end() :].startswith('"') and row.count('"') % 2 and len(row) < 2000
+            if start.match(line) and not (quoted and start.groups == 1) or re.match(r"\d+[,;]", line) and not quoted:
+                if first:
+                    yield first, row
+                first, row = number, ""
+            row += line
+    if first:
+        yield first, row
+
+
+def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
+    start = re.compile("".join(rf"{field}[,;]\s*" for field in ROWS[task, part]))
+    strongest: dict[tuple[str, str], str] = {}
+
+    def take(row: str, sink: Sink) -> None:
+        if not (found := start.match(row)):
+            raise ValueError(f"{start.groups} numbers should come before the text")
+        tweet, *rest = found.groups()
+        codes, user = rest[:9] if part == "dev" else [], rest[9:] if part == "dev" else rest
+        if wrong := set(codes) - set(STANCES):
+            raise ValueError(f"a category's label is 1, 2 or 3, not {min(wrong)}")
+        text = row[found.end() :].strip()
+        if re.fullmatch(r'"([^"]|"")*"', text):
+            text = text[1:-1].replace('""', '"')
+        if len(user) == 2:
+            _label_user(user[0], user[1], sink)
+        sink.item(
+            id=tweet,
+            is_post=True,
+            author=user[0] if user else None,
+            text=text,
+            split="train" if part == "dev" else "test",
+            community=None if user else "subtask 1",
+        )
+        for category, code in zip(CATEGORIES, codes, strict=False):
+            sink.label("post", tweet, category, STANCES[code])
+            sink.concern[category] = ["promotes"]
+            if user:
+                strongest[user[0], category] = max(code, strongest.get((user[0], category), code))
+
+    for sink.line, row in _rows(source, start):
+        guarded(take, row, sink)
+    for (user, category), code in strongest.items():
+        sink.label("user", user, category, STANCES[code])
+
+
+FORMAT = Format("mediaeval", lambda source: bool(NAME.fullmatch(source.parts[-1])), _read, by_path=True)

@@ -1,0 +1,129 @@
+"""X's API v2: twarc2's pages, its flattened tweets, and twarc-csv."""
+
+from typing import Any
+
+import polars as pl
+
+from fauxward.ingest.format import dig, feed, guarded, json_format, table_format, total, unescaped
+from fauxward.ingest.formats.twitter import link_to
+from fauxward.ingest.sink import Sink
+from fauxward.ingest.source import Source
+from fauxward.ingest.tables import Table
+
+c = pl.col
+
+
+def _take(record: dict[str, Any], sink: Sink) -> None:
+    """A page keeps users and media beside its tweets; a flattened tweet has them inside."""
+    included = record.get("includes") or {}
+    users = {user["id"]: user for user in included.get("users", ())}
+    media = {each["media_key"]: each for each in included.get("media", ())}
+    seen_at = dig(record, "__twarc", "retrieved_at")
+
+    def take(tweet: dict[str, Any], sink: Sink) -> None:
+        references = {each["type"]: each for each in tweet.get("referenced_tweets") or ()}
+        user = tweet.get("author") or users.get(tweet.get("author_id")) or {}
+        author, metrics = tweet.get("author_id") or user.get("id"), tweet.get("public_metrics") or {}
+        if original := references.get("retweeted"):
+            sink.share(user=author, post=original["id"], created_at=tweet.get("created_at"))
+        else:
+            attached = dig(tweet, "attachments", "media") or [
+                media.get(key, {}) for key in dig(tweet, "attachments", "media_keys") or ()
+            ]
+            sink.item(
+                id=tweet["id"],
+                is_post="replied_to" not in references,
+                parent=dig(references, "replied_to", "id"),
+                thread=tweet.get("conversation_id"),
+                author=author,
+                created_at=tweet.get("created_at"),
+                text=unescaped(dig(tweet, "note_tweet", "text") or tweet["text"]),
+                likes=total(metrics.get("like_count"), metrics.get("retweet_count")),
+                likes_seen_at=seen_at,
+                url=link_to(tweet["id"]),
+                links=[link.get("expanded_url") or link["url"] for link in dig(tweet, "entities", "urls") or ()],
+                media=[each["url"] for each in attached if each.get("type") == "photo" and each.get("url")],
+            )
+        if user.get("username"):
+            counts = user.get("public_metrics") or {}
+            sink.profile(
+                author,
+                name=user.get("username"),
+                created_at=user.get("created_at"),
+                verified=user.get("verified"),
+                followers=counts.get("followers_count"),
+                friends=counts.get("following_count"),
+                statuses=counts.get("tweet_count"),
+            )
+        for reference in references.values():
+            if "text" in reference:
+                guarded(take, reference, sink)
+
+    if "data" not in record and record.keys() & {"meta", "errors"}:
+        sink.skip("a page without tweets")
+        return
+    data = record.get("data", record)
+    for tweet in [*(data if isinstance(data, list) else [data]), *included.get("tweets", ())]:
+        guarded(take, tweet, sink)
+
+
+def _is_v2(record: dict[str, Any]) -> bool:
+    data = record.get("data", record)
+    tweet = data[0] if isinstance(data, list) and data else data
+    if not isinstance(tweet, dict) or "text" not in tweet or "id" not in tweet:
+        return False
+    return tweet is not record or bool(
+        tweet.keys() & {"public_metrics", "referenced_tweets", "edit_history_tweet_ids", "__twarc"}
+    )
+
+
+def _read_csv(source: Source, table: Table, sink: Sink) -> None:
+    def column(name: str) -> pl.Expr:
+        return c(name) if name in table.header else pl.lit(None, pl.String)
+
+    def count(name: str) -> pl.Expr:
+        return column(f"public_metrics_{name}_count").cast(pl.Float64, strict=False)
+
+    original, parent = column("referenced_tweets_retweeted_id"), c.referenced_tweets_replied_to_id
+    text = c.text.str.replace_many(["\\n", "&lt;", "&gt;", "&amp;"], ["\n", "<", ">", "&"])
+    tweets: dict[str, str | pl.Expr] = {
+        "id": "id",
+        "is_post": parent.is_null(),
+        "parent": parent,
+        "thread": "conversation_id",
+        "author": "author_id",
+        "created_at": "created_at",
+        "text": text,
+        "likes": (count("like") + count("retweet").fill_null(0)).cast(pl.Int64, strict=False),
+        "likes_seen_at": "twarc_retrieved_at",
+        "url": link_to("") + c.id,
+        "links": "entities_urls",
+        "media": column("attachments_media")
+        .str.extract_all(r'"url": "[^"]+')
+        .list.join(" ")
+        .str.replace_all('"url": "', ""),
+    }
+    profiles: dict[str, str | pl.Expr] = {
+        "id": "author_id",
+        "record": pl.lit(False),
+        "name": "author_username",
+        "created_at": "author_created_at",
+        "verified": "author_verified",
+        "followers": "author_public_metrics_followers_count",
+        "friends": "author_public_metrics_following_count",
+        "statuses": "author_public_metrics_tweet_count",
+    }
+    feed("items", table, tweets, sink, original.is_null())
+    rest = Table(table.header, lambda _: table.batches())  # malformed rows are rejected once only
+    feed(
+        "shares",
+        rest,
+        {"user": "author_id", "post": original, "created_at": "created_at"},
+        sink,
+        original.is_not_null(),
+    )
+    feed("users", rest, profiles, sink)
+
+
+JSON = json_format("twarc2", _is_v2, _take)
+CSV = table_format("twarc-csv", lambda header: {"id", "text", "referenced_tweets_replied_to_id"} <= header, _read_csv)

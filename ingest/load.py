@@ -1,0 +1,137 @@
+"""Read everything that a load names into one set of tables."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from fauxward.core.classes import usual_concern
+from fauxward.core.errors import InputError, choose, unknown
+from fauxward.core.progress import progress
+from fauxward.core.tables import PROFILE, Records
+from fauxward.core.trees import in_threads
+from fauxward.ingest import cells, columns, files
+from fauxward.ingest.format import Format, table_of
+from fauxward.ingest.formats import FORMATS
+from fauxward.ingest.sink import Sink
+from fauxward.ingest.source import Broken, Source
+
+c = pl.col
+DATA = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson")  # never passed over in silence
+MAYBE_DATA = (".json", ".txt", ".xml", ".graphml", ".gexf", ".edges", ".edgelist", ".tab", ".dat", "")
+
+
+def read(paths: Sequence[Path], sink: Sink) -> tuple[Records, dict[str, int]]:
+    """The records, and how many files of each format they came from."""
+    options = sink.options
+    formats = {each.name: each for each in FORMATS}
+    forced = choose("format", options.format, formats) if options.format else None
+    for field in options.map.keys() - columns.FIELDS.keys():
+        raise unknown("field to map", field, columns.FIELDS)
+    found: Counter[str] = Counter()
+    passed: list[str] = []
+    listed = [(file, not path.is_dir()) for path in paths for file in files.members(path)]
+    with progress("Reading files", sum(file.stat().st_size for file, _ in listed)) as advance:
+        for file, named in listed:
+            with files.reading(str(file)):
+                for name, opener in files.unpack(file, advance):
+                    source = Source(name, opener, options)
+                    with files.reading(name):
+                        if chosen := _recognise(source, forced, named and name == file.absolute().as_posix()):
+                            sink.files.append(name)
+                            sink.line = 1
+                            chosen.read(source, sink)
+                            found[chosen.name] += 1
+                        else:
+                            passed.append(name)
+    if not found:
+        raise InputError(f"No file in a known format is in {', '.join(map(str, paths))}. Known: {', '.join(formats)}.")
+    for field in {field for field, column in options.map.items() if column} - sink.mapped:
+        raise InputError(f"No table has the column '{options.map[field]}' that --map names for {field}.")
+    if passed:
+        sink.note(f"Passed over {len(passed):,} files in no known format, such as {passed[0]}.")
+    records = _in_threads(sink.records(), sink)
+    return replace(records, users=_attributes(records.users, options.decimal)), dict(found)
+
+
+def _recognise(source: Source, forced: Format | None, named: bool) -> Format | None:
+    """A file in a folder or archive may be passed over, unless it is plainly a table."""
+    for each in [forced] if forced else FORMATS:
+        if each.by_path and each.matches(source):
+            return each
+    suffix = Path(source.parts[-1]).suffix.lower()
+    if not named and (suffix not in DATA + MAYBE_DATA or (forced and forced.by_path)):
+        return None
+    if forced and not forced.by_path and (named or suffix in DATA):
+        return forced
+    try:
+        if chosen := next((each for each in ([forced] if forced else FORMATS) if each.matches(source)), None):
+            return chosen
+    except UnicodeError:
+        if named or suffix:
+            raise
+    if not named and (suffix not in DATA or (source.is_text and not source.head.strip())):
+        return None
+    if source.is_text and not source.head.strip():
+        raise InputError(f"{source.name} is empty.")
+    if source.is_json and not source.is_json_lines and isinstance(source.document, Broken):
+        raise InputError(f"{source.name} is {source.document.reason}.")
+    seen = ", ".join(table.header[:20])[:300] if (table := table_of(source)) else "none"
+    raise InputError(
+        f"{source.name} is in no known format{f' of the kind {forced.name}' if forced else ''}. Its columns: {seen}. "
+        "If it is a table, name its columns, as in --map id=COLUMN --map parent_id=COLUMN --map text=COLUMN; "
+        "or name its format with --format."
+    )
+
+
+def _in_threads(records: Records, sink: Sink) -> Records:
+    """Apply --thread, which may have to follow parents, and drop the shares of posts that a filter left out."""
+    items, shares, options = records.items, records.shares, sink.options
+    if options.thread:
+        wanted = [prefix + thread for thread in options.thread for prefix in ("", "t3_")]
+        items = items.filter(in_threads(items, pl.Series([wanted])))
+    if options.thread or options.community:
+        shares = shares.filter(c.post.is_in(items["id"].implode()))
+        dropped = int(records.items["record"].sum()) - int(items["record"].sum()) + len(records.shares) - len(shares)
+        sink.skipped += Counter({"in another thread": dropped})
+    if sink.skipped:
+        present = pl.concat([items["author"], shares["user"]]).implode()
+        records = replace(records, users=records.users.filter(c.record | c.id.is_in(present)))
+    return replace(records, items=items, shares=shares)
+
+
+def _attributes(users: pl.DataFrame, decimal: str | None) -> pl.DataFrame:
+    """Give each attribute its type: true or false, a number where nearly all values are one, or else text."""
+
+    def typed(values: pl.Series) -> pl.Series:
+        if (whole := values.cast(pl.Int64, strict=False)).count() == values.count():
+            return whole
+        given = cells.present(values)
+        flags = given.str.to_lowercase().replace_strict(dict(true=True, false=False, yes=True, no=False), default=None)
+        if flags.count() == given.count():
+            return flags.cast(pl.Boolean)
+        if given.str.contains(r"\d").mean() < 0.9:  # type: ignore[operator]
+            return values
+        numbers = cells.numbers(given, decimal)
+        return numbers if numbers.count() >= 0.98 * given.count() else values
+
+    attributes = users.drop("id", "record", *PROFILE)
+    return users.select("id", "record", *PROFILE, *(typed(values) for values in attributes if values.count()))
+
+
+def settle_concern(records: Records, sink: Sink, stored: dict[str, list[str]]) -> None:
+    """Give each target its classes of concern: those asked for, the format's, those stored, or the usual ones."""
+    asked = cells.classes(pl.Series(sink.options.concern, dtype=pl.String)).to_list()
+    counts = {str(key[0]): Counter(rows["class"]) for key, rows in records.labels.group_by("target")}
+    meant = [target for target, classes in counts.items() if set(asked) & set(classes)]
+    if asked and counts and (wrong := set(asked) - {name for target in meant for name in counts[target]}):
+        raise unknown("class", min(wrong), sorted({name for classes in counts.values() for name in classes}))
+    for target, classes in sorted(counts.items()):
+        if target in meant:
+            records.concern[target] = [name for name in asked if name in classes]
+        elif target not in records.concern:
+            records.concern[target] = stored.get(target) or usual_concern(classes)
+        if len(counts) < 4:
+            sink.note(f"Of concern for the target {target}: {', '.join(records.concern[target]) or 'not yet known'}.")

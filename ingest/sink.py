@@ -1,0 +1,237 @@
+"""Where readers put what they find. It checks and types every field, and accounts for every record."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from fauxward.core.errors import InputError
+from fauxward.core.tables import ITEM, LABEL, PROFILE, SHARE, Records, conform
+from fauxward.ingest import cells
+from fauxward.ingest.options import Options
+from fauxward.ingest.rejects import Rejects
+from fauxward.ingest.tables import LINE, cell
+
+c = pl.col
+FILE = "#file"
+FLUSH = 50_000
+REQUIRED = {"items": ("id",), "users": ("id",), "shares": ("user", "post"), "follows": ("source", "target")}
+IDS = {
+    "items": ("id", "parent", "thread", "author"),
+    **{kind: REQUIRED[kind] for kind in ("users", "shares", "follows")},
+}
+TIMES = ("created_at", "likes_seen_at")
+COUNTS = ("likes", "images", "delay")
+FLAGS = ("is_post", "record", "time_estimated", "mutual")
+SPLITS = {"training": "train", "dev": "val", "valid": "val", "validation": "val", "testing": "test"}
+ROUNDED = "was rounded by a spreadsheet or pandas, and cannot be repaired; export the ids as text"
+
+
+class Sink:
+    """`item`, `user`, `share` and `follow` take one record; `add` takes a table of them. Values may be raw text."""
+
+    def __init__(self, options: Options, rejects: Rejects) -> None:
+        self.options, self.rejects = options, rejects
+        self.line = 0  # where the record in hand stands, in the last of `files`
+        self.files: list[str] = []
+        self.read = self.duplicates = 0
+        self.skipped: Counter[str] = Counter()
+        self.notes: dict[str, None] = {}
+        self.concern: dict[str, list[str]] = {}
+        self.withdrawn: list[dict[str, str]] = []
+        self.mapped: set[str] = set()  # the fields of --map that some table had
+        self.state: dict[str, Any] = {}  # for a format whose files depend on each other
+        self.finishers: dict[str, Callable[[Sink], None]] = {}
+        self._user_ids = pl.Categorical(pl.Categories.random())
+        self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._frames: dict[str, list[pl.DataFrame]] = defaultdict(list)
+        self._profiled: set[Any] = set()
+        since, until = (self._bound(text) for text in (options.since, options.until))
+        self.period = since, until
+
+    def item(self, **fields: Any) -> None:
+        self._row("items", fields)
+
+    def user(self, **fields: Any) -> None:
+        self._row("users", fields)
+
+    def profile(self, id: Any, **fields: Any) -> None:
+        """What a post tells of its author. It is no record of its own, and the first sighting is enough."""
+        if id is not None and id not in self._profiled:
+            self._profiled.add(id)
+            self.user(id=id, record=False, **fields)
+
+    def share(self, **fields: Any) -> None:
+        self._row("shares", fields)
+
+    def follow(self, **fields: Any) -> None:
+        self._row("follows", fields)
+
+    def label(self, of: str, id: str, target: str, name: str) -> None:
+        self._rows["labels"].append({"of": of, "id": id, "target": target, "class": name})
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        if count:
+            self.read += count
+            self.skipped[reason] += count
+
+    def repeat(self) -> None:
+        self.read += 1
+        self.duplicates += 1
+
+    def reject(self, line: int, reason: str, record: Any) -> None:
+        self.read += 1
+        self.rejects.add(self.files[-1], line, reason, record)
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def _row(self, kind: str, fields: dict[str, Any]) -> None:
+        fields[LINE], fields[FILE] = self.line, len(self.files) - 1
+        (rows := self._rows[kind]).append(fields)
+        if len(rows) >= FLUSH:
+            self._flush(kind)
+
+    def _flush(self, kind: str) -> None:
+        if not (rows := self._rows.pop(kind, None)):
+            return
+        columns = []
+        for name in dict.fromkeys(chain.from_iterable(rows)):
+            values = [row.get(name) for row in rows]
+            if name in FLAGS or name in (LINE, FILE):
+                columns.append(pl.Series(name, values, pl.Boolean if name in FLAGS else pl.UInt32))
+            else:
+                columns.append(
+                    pl.Series(name, [v if v is None or type(v) is str else cell(v) for v in values], pl.String)
+                )
+        if kind == "labels":
+            self._frames[kind].append(pl.DataFrame(columns))
+        else:
+            self.add(kind, pl.DataFrame(columns), zone="UTC")
+
+    def add(self, kind: str, raw: pl.DataFrame, order: Callable[[], str] | None = None, zone: str = "") -> None:
+        """Take `items`, `users`, `shares` or `follows`. A column `label` holds classes of the load's target."""
+        self._flush(kind)  # keep the order of reading, since the later copy of a record wins
+        raw = raw.with_columns(pl.lit(None, pl.String).alias(name) for name in REQUIRED[kind] if name not in raw)
+        rows, faults = self._typed(kind, raw, order, zone or self.options.timezone)
+        rows = rows.with_columns(record=c.record.fill_null(True) if "record" in rows else True)
+        self.read += int(rows["record"].sum())
+        for reason, wrong in faults.items():
+            if (fresh := wrong & rows["record"]).any():
+                for row in raw.filter(fresh).iter_rows(named=True):
+                    line, file = row.pop(LINE), row.pop(FILE, -1)
+                    self.rejects.add(self.files[file], line, reason, {k: v for k, v in row.items() if k not in FLAGS})
+                rows = rows.with_columns(record=c.record & ~fresh)
+        if faults:
+            rows = rows.filter(~pl.any_horizontal(*faults.values()))
+        rows = self._wanted(kind, rows)
+        if "label" in rows:
+            of = pl.lit("user" if kind == "users" else "post")
+            labels = rows.select("id", c.label.alias("class"), of=of, target=pl.lit(self.options.target))
+            self._frames["labels"].append(labels.drop_nulls("class"))
+        self._frames[kind].append(self._stored(kind, rows.drop("label", strict=False)))
+
+    def _typed(
+        self, kind: str, raw: pl.DataFrame, order: Callable[[], str] | None, zone: str
+    ) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+        """The typed rows, and for each kind of fault the rows that have it."""
+        typed, faults = [], {}
+        for values in raw.select(pl.col(pl.String)):
+            name = values.name
+            if name in IDS[kind]:
+                found, faults[f"the {name} {ROUNDED}"] = cells.ids(values)
+                if name in REQUIRED[kind]:
+                    faults[f"the {name} is missing"] = found.is_null()
+                if name == "author":
+                    found = found.replace("[deleted]", None)
+            elif name in (*TIMES, *COUNTS, "weight"):
+                if name in TIMES:
+                    found = cells.times(values, zone, order)
+                else:
+                    found = cells.numbers(values, self.options.decimal, whole=name in COUNTS)
+                if found.null_count() > values.null_count():
+                    what = "a date or time" if name in TIMES else "a number"
+                    faults[f"{name} is not {what}"] = found.is_null() & cells.present(values).is_not_null()
+            elif name in ("label", "split"):
+                found = cells.classes(values).replace(SPLITS if name == "split" else {})
+            elif name in ("links", "media") and kind == "items":
+                found = values.str.extract_all(r"[^\s\x00-\x1f\"'\[\]|,;]+(?:[,;][^\sh\"'][^\s\"'\[\]|,;]*)*")
+                found = pl.select(
+                    pl.when(found.list.len() > 0).then(found.list.unique(maintain_order=True))
+                ).to_series()
+            else:
+                found = values.str.strip_chars().replace("", None)
+                if name in ("event", "story", "community") and kind == "items":
+                    found = found.str.normalize("NFC").str.to_lowercase()
+            typed.append(found.alias(name))
+        return raw.with_columns(typed), {reason: wrong for reason, wrong in faults.items() if wrong.any()}
+
+    def _wanted(self, kind: str, rows: pl.DataFrame) -> pl.DataFrame:
+        tests: dict[str, pl.Expr] = {}
+        if kind == "follows":
+            tests["a user following themselves"] = c.source != c.target
+        elif kind != "users":
+            rows = conform(rows, ITEM if kind == "items" else SHARE)
+            since, until = self.period
+            if since or until:
+                early, late = (c.created_at < since if since else False), (c.created_at >= until if until else False)
+                tests["outside the dates"] = ~pl.any_horizontal(early, late)
+        if kind == "items" and (communities := self.options.community):
+            tests["in another community"] = c.community.is_in(community_names(communities)).fill_null(False)
+        for reason, test in tests.items():
+            wanted = rows.select(test.fill_null(True) | ~c.record).to_series()
+            if not wanted.all():
+                self.skipped[reason] += rows.height - int(wanted.sum())
+                rows = rows.filter(wanted)
+        return rows
+
+    def _stored(self, kind: str, rows: pl.DataFrame) -> pl.DataFrame:
+        if kind == "items":
+            file = c(FILE) if FILE in rows else pl.lit(len(self.files) - 1, pl.UInt32)
+            rows = rows.with_columns(images=pl.coalesce(c.images, c.media.list.len().cast(pl.Int64)))
+            return rows.select(*ITEM, "record", file=file, line=c(LINE).cast(pl.UInt32))
+        if kind == "follows":
+            source, target = (c.target, c.source) if self.options.reverse else (c.source, c.target)
+            mutual = c.mutual.fill_null(False) if "mutual" in rows else pl.lit(False)
+            more = [name for name in ("weight", "record_key") if name in rows and rows[name].count()]
+            return rows.select(
+                source.cast(self._user_ids).alias("source"),
+                target.cast(self._user_ids).alias("target"),
+                (mutual | self.options.undirected).alias("mutual"),
+                *(c(name).cast(pl.Float64 if name == "weight" else pl.String) for name in more),
+            )
+        return rows.drop(LINE, FILE, *(["record"] if kind == "shares" else []), strict=False)
+
+    def _bound(self, text: str | None) -> Any:
+        if text is None:
+            return None
+        if (time := cells.times(pl.Series([text]), self.options.timezone)[0]) is None:
+            raise InputError(f"'{text}' is not a date. Write it as 2024-03-31 or 2024-03-31T12:00.")
+        return time
+
+    def records(self) -> Records:
+        for finish in self.finishers.values():
+            finish(self)
+        for kind in list(self._rows):
+            self._flush(kind)
+
+        def joined(kind: str, schema: Mapping[str, Any]) -> pl.DataFrame:
+            frames = [pl.DataFrame(schema=schema), *self._frames.pop(kind, [])]
+            return pl.concat(frames, how="diagonal", rechunk=kind != "follows")
+
+        text = pl.String()
+        return Records(
+            items=joined("items", {**ITEM, "record": pl.Boolean, "file": pl.UInt32, "line": pl.UInt32}),
+            users=joined("users", {"id": text, "record": pl.Boolean, **PROFILE}),
+            shares=joined("shares", SHARE),
+            follows=joined("follows", {"source": self._user_ids, "target": self._user_ids, "mutual": pl.Boolean}),
+            labels=joined("labels", LABEL),
+            concern=self.concern,
+            withdrawn=pl.DataFrame(self.withdrawn, dict.fromkeys(("id", "user", "record_key"), text)),
+        )
+
+
+def community_names(names: Sequence[str]) -> list[str]:
+    return [name.lower().removeprefix("/").removeprefix("r/") for name in names]

@@ -1,0 +1,250 @@
+"""Any table (delimited text, workbook, Parquet, flat JSON) as a header and batches of text cells."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from fauxward.core.errors import InputError, unknown
+from fauxward.ingest import columns
+from fauxward.ingest.options import MAX_RECORD
+from fauxward.ingest.source import Broken, Source
+
+LINE = "#line"  # no header can tidy to this
+BATCH = 100_000
+TITLE_ROWS = 30
+SEPARATORS = ",;\t| "
+Reject: TypeAlias = Callable[[int, str, Any], None]  # line, reason, record
+csv.field_size_limit(MAX_RECORD)
+
+
+@dataclass
+class Table:
+    header: list[str]
+    read: Callable[[Reject], Iterator[pl.DataFrame]]
+    headed: bool = True  # false if no row looked like a header; `header` is then made from the first row
+
+    def batches(self, reject: Reject = lambda *_: None) -> Iterator[pl.DataFrame]:
+        """The rows that are not empty, under `header`, with their number in LINE."""
+        for batch in self.read(reject):
+            cells = [name for name in batch.columns if name != LINE]
+            if batch[cells[0]].null_count() or batch[cells[0]].str.starts_with(" ").any():
+                batch = batch.filter(pl.any_horizontal(pl.col(cells).str.contains(r"\S")))
+            if batch.height:
+                yield batch
+
+
+def open_table(source: Source) -> Table | None:
+    if source.magic == b"PAR1":
+        return _parquet(source)
+    if not source.is_text:
+        return _workbook(source)
+    if source.is_json:
+        return _objects(source) if source.sample else None
+    return delimited(source) if source.head.strip() else None
+
+
+def _names(cells: Iterable[Any]) -> list[str]:
+    """Tidy, distinct names. A column without one gets `_<position>`."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(cells):
+        name = columns.tidy(str(cell or ""))
+        names[f"{name}_{position}" if not name or name in names else name] = None
+    return list(names)
+
+
+def _header_row(rows: Sequence[Sequence[Any]], source: Source) -> tuple[int, int]:
+    """How many columns we know in the row that looks most like a header, and which row that is."""
+    scores = [columns.known(_names(row), source.options.map) for row in rows]
+    widths = [sum(bool(cell) for cell in row) for row in rows]
+    # A title or a note may hold a known word too, but it is narrower than the table below it.
+    scores = [n if n > 1 or width >= max(widths) else 0 for n, width in zip(scores, widths, strict=True)]
+    best = max(scores, default=0)
+    return best, scores.index(best) if best else 0
+
+
+def delimited(source: Source, header: Sequence[str] | None = None) -> Table:
+    """With `header`, the columns go by position, and the first row is skipped unless it starts with a number."""
+    lines = source.head.split("\n", TITLE_ROWS)[:TITLE_ROWS]
+    content = [number for number, line in enumerate(lines) if line.strip() and line[0] not in "#%"] or [0]
+
+    def cells(separator: str) -> list[list[str]]:
+        return [
+            next(csv.reader([line.lstrip("#% ")], delimiter=separator, skipinitialspace=True), []) for line in lines
+        ]
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = cells(separator)
+        if separator == " " and any(other in lines[content[-1]] for other in SEPARATORS[:-1]):
+            return 0, 0
+        return 0 if header else _header_row(rows, source)[0], len(rows[content[len(content) // 2]])
+
+    separator = max(SEPARATORS, key=merit)
+    score, row = _header_row(cells(separator), source)
+    if score and not header and (lines[row][0] not in "#%" or len(cells(separator)[row]) == merit(separator)[1]):
+        names, skip = _names(cells(separator)[row]), row + 1
+    else:
+        first = cells(separator)[content[0]]
+        is_data = bool(first) and first[0].strip().isdigit()
+        names, skip, score = list(header or _names(first)), content[0] + (bool(header) and not is_data), 0
+    return Table(names, partial(_delimited_rows, source, names, separator, skip), bool(score or header))
+
+
+def _delimited_rows(
+    source: Source, names: list[str], separator: str, skip: int, reject: Reject
+) -> Iterator[pl.DataFrame]:
+    """Polars reads text without quotes, as large edge lists are. From the first quote on, the csv module takes over,
+    because it can say which row is malformed and carry on."""
+    blocks, line = source.blocks(), skip + 1
+    head = "".join(next(blocks, "").split("\n", skip)[skip:])
+    for block in chain([head], blocks):
+        if '"' in block or (separator == " " and ("  " in block or "\n " in block)):
+            rest = chain.from_iterable(io.StringIO(each) for each in chain([block], blocks))
+            yield from _quoted_rows(source, rest, names, separator, line, reject)
+            return
+        if block.strip():
+            try:
+                rows = pl.read_csv(
+                    block.encode(), has_header=False, separator=separator, schema=dict.fromkeys(names, pl.String)
+                )
+            except pl.exceptions.PolarsError:  # a row of another length
+                yield from _quoted_rows(source, io.StringIO(block), names, separator, line, reject)
+            else:
+                yield rows.with_row_index(LINE, line)
+        line += block.count("\n")
+
+
+def _quoted_rows(
+    source: Source, lines: Iterable[str], names: list[str], separator: str, first: int, reject: Reject
+) -> Iterator[pl.DataFrame]:
+    latest, width = "", len(names)
+
+    def remembered() -> Iterator[str]:
+        nonlocal latest
+        for latest in lines:
+            yield latest
+
+    def rows() -> Iterator[list[Any]]:
+        reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
+        while True:
+            line = first + reader.line_num
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                if first + reader.line_num > line + 1 or "limit" in str(error):
+                    raise InputError(
+                        f"{source.name}, line {line}: a quote opens here and is not closed properly ({error})."
+                    ) from error
+                row = latest.rstrip("\n").split(separator)  # the quotes are part of the text
+            if len(row) != width:
+                if any(cell.strip() for cell in row[width:]):
+                    reject(line, f"{len(row)} fields where the header has {width}", row)
+                    continue
+                row = (row + [""] * width)[:width]
+            row.append(line)  # type: ignore[arg-type]
+            yield row
+
+    stream = rows()
+    while batch := list(islice(stream, BATCH)):
+        frame = pl.DataFrame(batch, dict.fromkeys(names, pl.String) | {LINE: pl.UInt32}, orient="row")
+        yield frame.with_columns(pl.col(names).replace("", None))
+
+
+def _parquet(source: Source) -> Table:
+    from pyarrow import ArrowException, parquet
+
+    def read(_: Reject) -> Iterator[pl.DataFrame]:
+        with source.open() as stream:
+            line = 1
+            for batch in parquet.ParquetFile(stream).iter_batches(BATCH * 5):
+                frame = pl.DataFrame(batch)
+                yield pl.DataFrame(dict(zip(names, map(as_text, frame), strict=True))).with_row_index(LINE, line)
+                line += frame.height
+
+    try:
+        with source.open() as stream:
+            names = _names(parquet.read_schema(stream).names)
+    except ArrowException as error:
+        raise InputError(f"{source.name} cannot be read as Parquet: {error}") from error
+    return Table(names, read)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.List) and not column.dtype.inner.is_nested():
+        return column.cast(pl.List(pl.String)).list.join(" ")
+    if column.dtype.is_nested() or column.dtype == pl.Duration:
+        return pl.Series(dtype=pl.String).clear(len(column))
+    return (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String, strict=False)
+
+
+def _workbook(source: Source) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with source.open() as stream:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+        if (wanted := source.options.sheet) and wanted not in book.sheet_names:
+            raise unknown("sheet", wanted, book.sheet_names)
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in ([wanted] if wanted else book.sheet_names)
+        }
+    except CalamineError as error:
+        raise InputError(f"{source.name} cannot be read as a workbook: {error}") from error
+    headers = {name: _header_row(rows[:TITLE_ROWS], source) for name, rows in sheets.items()}
+    if len(tables := [name for name, (score, _) in headers.items() if score > 1]) > 1:
+        raise InputError(f"{source.name} has tables on the sheets {', '.join(tables)}. Choose one with --sheet.")
+    name = max(headers, key=lambda name: headers[name][0])
+    start, rows = headers[name][1], sheets[name] or [[""]]
+    names = _names(rows[start])
+
+    def text(cell: Any) -> str | None:
+        if isinstance(cell, float):  # past 15 digits a spreadsheet has lost the end of a number
+            return (
+                str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else f"{cell:e}" if cell >= 1e15 else str(cell)
+            )
+        return str(cell) or None
+
+    def read(_: Reject) -> Iterator[pl.DataFrame]:
+        cells = [[text(cell) for cell in row] for row in rows[start + 1 :]]
+        yield pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row").with_row_index(LINE, start + 2)
+
+    return Table(names, read)
+
+
+def cell(value: Any) -> str | None:
+    """A JSON value as a table's cell."""
+    if value is None or isinstance(value, str):
+        return value
+    return " ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _objects(source: Source) -> Table:
+    def read(reject: Reject) -> Iterator[pl.DataFrame]:
+        records = source.records()
+        while batch := list(islice(records, BATCH)):
+            for line, record in batch:
+                if isinstance(record, Broken):
+                    reject(line, record.reason, record.text)
+                elif not isinstance(record, dict):
+                    reject(line, "not a JSON object", record)
+            objects = [record for _, record in batch if isinstance(record, dict)]
+            cells = {name: pl.repeat(None, len(objects), dtype=pl.String, eager=True) for name in names}
+            for key in dict.fromkeys(chain.from_iterable(objects)):
+                values = pl.Series([cell(record.get(key)) for record in objects], dtype=pl.String)
+                name = columns.tidy(key) or "_"
+                cells[name] = cells[name].fill_null(values) if name in cells else values
+            lines = pl.Series([line for line, record in batch if isinstance(record, dict)], dtype=pl.UInt32)
+            yield pl.DataFrame({**cells, LINE: lines})
+
+    # An object may leave out what is null, so a field can first appear far into the file.
+    keys = dict.fromkeys(key for _, each in islice(source.records(), BATCH) if isinstance(each, dict) for key in each)
+    names = list(dict.fromkeys(columns.tidy(key) or "_" for key in keys)) or ["_"]
+    return Table(names, read)
