@@ -70,7 +70,8 @@ def ingest(
                     receipt["route"] = "bolt"
                 if edges_read:
                     inside, authors = stats.authors_in_graph(home.db, dataset)
-                    sink.note(f"{inside:,} of the posts' {authors:,} authors are in the follower graph.")
+                    if authors:
+                        sink.note(f"{inside:,} of the posts' {authors:,} authors are in the follower graph.")
     loaded, skipped, rejected = plan.loaded + sum(edges), sink.skipped.total(), rejects.reasons.total()
     return receipt | {
         "read": sink.read,

@@ -87,7 +87,7 @@ def pull_spreading(db: Database, posts: Array) -> pl.DataFrame:
     return rows.sort(~c.wrote).unique(["post", "user"], keep="first").select("post", "user", "wrote", delay=delay)
 
 
-def pull_interactions(db: Database, users: pl.DataFrame) -> Network:
+def pull_interactions(db: Database, users: pl.DataFrame) -> dict[str, Array]:
     """A stand-in for follows: an edge from each user to the authors that they replied to or shared."""
     ends = {"source": ("i", pl.Int64()), "target": ("id(m)", pl.Int64())}
     paths = ("-[:WROTE]->()-[:REPLIES_TO]->()", "-[:SHARED]->()")
@@ -96,4 +96,4 @@ def pull_interactions(db: Database, users: pl.DataFrame) -> Network:
     pairs = pairs.with_columns(pl.Series(name, positions(pairs[name], users["node"])) for name in ends)
     pairs = pairs.filter(c.target >= 0, c.source != c.target).unique().sort("source", "target")
     starts = np.searchsorted(pairs["source"], np.arange(users.height + 1))
-    return Network(users, starts, pairs["target"].to_numpy().astype(np.int32))
+    return {"starts": starts, "targets": pairs["target"].to_numpy().astype(np.int32)}

@@ -67,10 +67,12 @@ def _recognise(source: Source, forced: Format | None, named: bool) -> Format | N
     if forced and not forced.by_path and (named or suffix in DATA):
         return forced
     try:
+        if not named and not suffix and not source.is_json:
+            return None
         if chosen := next((each for each in ([forced] if forced else FORMATS) if each.matches(source)), None):
             return chosen
-    except UnicodeError:
-        if named or suffix:
+    except (UnicodeError, InputError):
+        if named or suffix in (*DATA, ".json"):
             raise
     if not named and (suffix not in DATA or (source.is_text and not source.head.strip())):
         return None

@@ -1,0 +1,59 @@
+"""Tables from Neo4j, through the cache."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from fauxward.base import Base
+from fauxward.core.tables import HAS_IMAGE, Network, Threads, positions
+from fauxward.graphdb import network as pull
+from fauxward.graphdb.threads import pull_posts, pull_threads
+
+
+def posts(home: Base, dataset: str, *, images_only: bool = False) -> pl.DataFrame:
+    found: pl.DataFrame = home.cache.get(dataset, "posts", lambda: {"posts": pull_posts(home.db, dataset)})["posts"]
+    return found.filter(HAS_IMAGE) if images_only else found
+
+
+def threads(home: Base, dataset: str, ids: Sequence[str] | None = None, *, images_only: bool = False) -> Threads:
+    if ids is None:
+        found = Threads(**home.cache.get(dataset, "threads", lambda: vars(pull_threads(home.db, dataset))))
+    else:
+        home.db.require(dataset)
+        found = pull_threads(home.db, dataset, ids)
+    return found.select(found.posts.select(HAS_IMAGE).to_series().to_numpy()) if images_only else found
+
+
+def follows(home: Base, dataset: str, *, weights: bool = False) -> Network:
+    """The whole follower graph, without attributes."""
+
+    def read() -> dict[str, object]:
+        found = pull.pull_network(home.db, pull.user_nodes(home.db, dataset), weights=weights)
+        return {name: value for name, value in vars(found).items() if value is not None}
+
+    return Network(**home.cache.get(dataset, "weighted follows" if weights else "follows", read))
+
+
+def network(home: Base, dataset: str, *, weights: bool = False) -> Network:
+    """Users with their attributes. Where nobody follows anybody, the edges say who replied to and shared whom."""
+    graph = follows(home, dataset, weights=weights)
+    nodes = graph.users["node"].to_numpy()
+    if not len(graph.targets):
+        edges = home.cache.get(dataset, "interactions", lambda: pull.pull_interactions(home.db, graph.users))
+        graph = Network(graph.users, **edges)
+    users = home.cache.get(dataset, "users", lambda: {"users": pull.pull_users(home.db, dataset, nodes)})["users"]
+    if not users["node"].equals(graph.users["node"]):  # someone wrote in between
+        users = graph.users.join(users.drop("id"), on="node", how="left", maintain_order="left")
+    return replace(graph, users=users)
+
+
+def spreading(home: Base, dataset: str, posts_: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
+    """Who wrote or shared which post, as rows of the given tables, sorted by post with the author first."""
+
+    def read() -> dict[str, pl.DataFrame]:
+        return {"rows": pull.pull_spreading(home.db, posts(home, dataset)["node"].to_numpy())}
+
+    rows: pl.DataFrame = home.cache.get(dataset, "spreading", read)["rows"]
+    rows = rows.with_columns(post=positions(rows["post"], posts_["node"]), user=positions(rows["user"], users["node"]))
+    return rows.filter(pl.col("post") >= 0, pl.col("user") >= 0).sort("post", ~pl.col("wrote"), "delay", "user")

@@ -1,0 +1,108 @@
+"""Many small graphs held as one sparse matrix, cut into block-diagonal batches for PyG."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch_geometric.data import Data
+
+from fauxward.core.tables import Array, spans
+from fauxward.ml.threads import ThreadData
+from fauxward.ml.training import device
+
+
+def with_loops(source: Array, target: Array, size: int) -> sparse.csr_array:
+    """The pattern of A + I, with edges taken both ways."""
+    loops = np.arange(size)
+    ends = (np.concatenate(parts).astype(np.int32) for parts in ((source, target, loops), (target, source, loops)))
+    return sparse.csr_array((np.ones(2 * len(source) + size, bool), tuple(ends)), (size, size))
+
+
+@dataclass
+class GraphSet:
+    """Graph `g` is the nodes `starts[g]` to `starts[g + 1]`. A node's features are `table[row_of[node]]`, then `x`."""
+
+    starts: Array
+    adjacency: sparse.csr_array
+    x: Array
+    table: Array | None = None
+    row_of: Array | None = None
+
+    def features(self, nodes: Array) -> Tensor:
+        x = torch.from_numpy(self.x.take(nodes, axis=0))
+        if self.table is None or self.row_of is None:
+            return x
+        return torch.cat(
+            [torch.from_numpy(self.table).index_select(0, torch.from_numpy(self.row_of[nodes])).float(), x], 1
+        )
+
+    @property
+    def width(self) -> int:
+        return int(self.x.shape[1] + (0 if self.table is None else self.table.shape[1]))
+
+    def batch(self, graphs: Array, most: Array | None = None) -> Data:
+        """`adj_t` is D^-1/2 (A + I) D^-1/2. With `most`, each graph is cut to that many of its first nodes."""
+        sizes = self.starts[graphs + 1] - self.starts[graphs]
+        sizes = sizes if most is None else np.minimum(sizes, most)
+        ptr = np.append(0, np.cumsum(sizes))
+        nodes, graph = spans(self.starts[graphs], sizes), np.repeat(np.arange(len(graphs)), sizes)
+        degree = self.adjacency.indptr[nodes + 1] - self.adjacency.indptr[nodes]
+        row = np.repeat(np.arange(len(nodes)), degree)
+        column = self.adjacency.indices[spans(self.adjacency.indptr[nodes], degree)] - nodes[row] + row
+        if most is not None:
+            inside = column < ptr[graph[row] + 1]
+            row, column = row[inside], column[inside]
+            degree = np.bincount(row, minlength=len(nodes))
+        scale = degree.astype(np.float32) ** -0.5
+        parts = np.append(0, np.cumsum(degree)).astype(np.int32), column.astype(np.int32), scale[row] * scale[column]
+        adjacency = torch.sparse_csr_tensor(*map(torch.from_numpy, parts), size=(len(nodes), len(nodes)))
+        batch = Data(x=self.features(nodes), adj_t=adjacency, batch=torch.from_numpy(graph), ptr=torch.from_numpy(ptr))
+        return batch.to(device())
+
+    def graph(self, index: int, **more: Any) -> Data:
+        """One graph with an ordinary `edge_index`, in both directions and without loops."""
+        start, end = self.starts[index : index + 2]
+        edges = self.adjacency.indptr[start : end + 1]
+        row = np.repeat(np.arange(end - start), np.diff(edges))
+        pairs = np.stack([row, self.adjacency.indices[edges[0] : edges[-1]] - start])
+        edge_index = torch.from_numpy(pairs[:, pairs[0] != pairs[1]])
+        return Data(x=self.features(np.arange(start, end)), edge_index=edge_index, **more)
+
+
+def reply_graphs(data: ThreadData, table: Array, columns: Array) -> GraphSet:
+    """A graph a post: the source node first, then its comments in order of time.
+
+    `table` has a vector for each distinct text, and `columns` a row for each comment. The source node has only its flag.
+    """
+    starts = np.append(0, np.cumsum(data.sizes + 1))
+    node = np.arange(len(data.post)) + data.post + 1
+    answered = np.where(data.parent < 0, starts[data.post], node[data.parent])
+    edges = slice(0 if "graph" in data.without else None)
+    x = np.zeros((starts[-1], columns.shape[1] + 1), np.float32)
+    x[node, :-1], x[starts[:-1], -1] = columns, 1
+    row_of = np.full(starts[-1], len(table))
+    if "words" not in data.without:
+        row_of[node] = data.text_of
+    table = np.vstack([table, np.zeros((1, table.shape[1]), table.dtype)])
+    return GraphSet(starts, with_loops(node[edges], answered[edges], starts[-1]), x, table, row_of)
+
+
+class _SymmetricProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, matrix: Tensor, x: Tensor) -> Tensor:
+        context.matrix = matrix
+        return matrix @ x
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, context.matrix @ gradient.contiguous()
+
+
+def propagate(adjacency: Tensor, x: Tensor) -> Tensor:
+    """`adjacency @ x` for a symmetric sparse matrix, which saves torch transposing it on the way back."""
+    product: Tensor = _SymmetricProduct.apply(adjacency, x)
+    return product

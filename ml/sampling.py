@@ -1,0 +1,20 @@
+"""Neighbour sampling over compressed rows, in NumPy."""
+
+import numpy as np
+
+from fauxward.core.tables import Array, spans
+
+
+def sample_edges(starts: Array, nodes: Array, most: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """Up to `most` distinct edges of each node (all if negative): their positions, and how many each node got.
+
+    A node with more is sampled at even steps from a random offset, so every edge is equally likely and the cost does
+    not grow with the degree.
+    """
+    first, degree = starts[nodes], starts[nodes + 1] - starts[nodes]
+    counts = degree if most < 0 else np.minimum(degree, most)
+    step = np.repeat(degree / counts.clip(1), counts)
+    offset = ((spans(np.zeros_like(counts), counts) + np.repeat(random.random(len(nodes)), counts)) * step).astype(
+        np.int64
+    )
+    return np.repeat(first, counts) + offset, counts

@@ -1,0 +1,69 @@
+"""What a comment's text shows by itself: its polarity, the paper's six counts, and signs of doubt."""
+
+import re
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from fauxward.core.tables import Array
+from fauxward.core.text import TOKEN, URL
+
+DISPUTE = (
+    r"\b(?:fake\w*|false\w*|hoax\w*|rumou?r\w*|lies?|liars?|lying|untrue|not true|isn'?t true|debunk\w*|misleading|"
+    r"misinformation|disinformation|fabricat\w+|staged|bogus|bullshit|made up|not real|incorrect|denied|denies|"
+    r"unconfirmed|not confirmed|unverified|speculat\w+|falso|falsa|mentira|bulo|faux|intox|falsch|lüge|фейк|ложь)\b"
+    r"|谣|謠|假的|假消息|假新闻|不实|骗人|扯淡|胡说|造假|デマ"
+)
+DOUBT = (
+    r"\b(?:is (?:this|that|it) (?:true|real|confirmed)|sources?|proof|evidence|confirm\w*|verif\w+|really\?|"
+    r"are you sure|how do (?:you|we|they) know|if (?:this is |it'?s )?true|reports?|reportedly|fuente|quelle)\b"
+    r"|真的吗|真的假的|真的么|是真的|求证|证实|真假|求真相|属实|本当"
+)
+FACT_CHECK = (
+    r"snopes|politifact|factcheck|fact[- ]check|fullfact|leadstories|checkyourfact|africacheck|maldita\.es|"
+    r"correctiv|boomlive|altnews|piyao|微博辟谣|谣言粉碎机"
+)
+IMAGE = r"\b(?:photos?|photoshop\w*|pics?|pictures?|images?|videos?|footage|screenshots?|cgi)\b|照片|图片|视频"
+EDITED = (
+    r"\b(?:photoshop\w*|shopped|doctored|deepfake\w*|ai[- ]generated|edited|cgi|out of context|reverse image|"
+    r"old (?:photo|pic|picture|image|video|news|footage)|years? (?:old )?ago|(?:is|was) from (?:19|20)\d\d)\b"
+    r"|[pP][sS]的|[pP]图|合成|旧闻|老图|旧图"
+)
+COUNTED = {
+    "words": TOKEN,
+    "verity": DISPUTE,
+    "image": IMAGE,
+    "questions": "[?？]",
+    "exclamations": "[!！]",
+    "urls": URL,
+}
+
+
+def count(texts: pl.Series, patterns: dict[str, str]) -> pl.DataFrame:
+    text = pl.col("text").fill_null("").str.to_lowercase().str.replace_all("’", "'")
+    lowered = texts.to_frame("text").select(text)
+    return lowered.select(pl.col("text").str.count_matches(pattern).alias(name) for name, pattern in patterns.items())
+
+
+@cache
+def _scorable() -> tuple[str, list[str]]:
+    """A text can have a polarity only if it holds a word of TextBlob's lexicon or part of an emoticon."""
+    from textblob import _text, en
+
+    pieces = {piece for word in en.sentiment for piece in re.findall("[a-z]+", word.lower())[:1]}
+    faces = [r"\s*".join(map(pl.escape_regex, face.lower())) for faces in _text.EMOTICONS.values() for face in faces]
+    return "|".join(faces), sorted(pieces)
+
+
+def polarity(texts: pl.Series) -> Array:
+    """TextBlob's polarity, from its analyser directly, and only for the texts where it can be other than zero."""
+    from textblob.en import sentiment
+
+    faces, words = _scorable()
+    text = pl.col("text").str.to_lowercase()
+    known = text.str.replace_all("n't", " ").str.extract_all("[a-z]+").list.eval(pl.element().is_in(words)).list.any()
+    rows = texts.to_frame("text").select(known | text.str.contains(faces)).to_series().fill_null(False).arg_true()
+    values = np.zeros(len(texts), np.float32)
+    values[rows] = [sentiment(text)[0] for text in texts.gather(rows)]
+    return values

@@ -1,0 +1,133 @@
+"""The task `comments`: posts with their comment networks."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from fauxward.core.tables import Array, Threads, positions
+from fauxward.core.trees import climb
+from fauxward.ml import signs
+from fauxward.ml.method import State, Subjects
+from fauxward.ml.ngrams import Counts, common_columns
+
+c = pl.col
+FAMILIAR_WORDS = 2000
+
+
+def signed_log(values: Array) -> Array:
+    scaled: Array = np.sign(values) * np.log1p(np.abs(values))
+    return scaled
+
+
+class ThreadData(Subjects):
+    """Every feature of a text is computed once for each distinct text: `texts[text_of[i]]` is that of comment `i`."""
+
+    groups = ("words", "polarity", "endorsement", "counts", "timing", "graph")
+
+    def __init__(self, threads: Threads, vectors: Path | None = None) -> None:
+        everything = np.ones(threads.posts.height, bool)
+        threads = threads.select(everything, ~threads.comments["placeholder"].to_numpy())
+        self.threads, self.comments = threads, threads.comments
+        self.vectors = vectors  # the folder where sentence vectors are cached
+        self.post, self.parent = self.comments["post"].to_numpy(), self.comments["parent"].to_numpy()
+        self.texts = self.comments["text"].fill_null("").unique(maintain_order=True)
+        self.text_of = positions(self.comments["text"].fill_null(""), self.texts)
+        self.sizes = np.bincount(self.post, minlength=threads.posts.height)
+        super().__init__(threads.posts, self.sizes > 0, "no comments")
+
+    @property
+    def counts(self) -> Counts:
+        return self.memo("terms", lambda: Counts.of(self.texts))
+
+    @property
+    def membership(self) -> sparse.csr_array:
+        """How often each thread holds each text."""
+        ones, shape = np.ones(len(self.post), np.float32), (len(self), len(self.texts))
+        ends = self.post.astype(np.int32), self.text_of.astype(np.int32)
+        return self.memo("membership", lambda: sparse.csr_array((ones, ends), shape))
+
+    @property
+    def documents(self) -> sparse.csr_array:
+        """The terms of all of each thread's comments."""
+        found = self.memo("documents", lambda: self.membership @ self.counts.matrix)
+        return sparse.csr_array(found.shape, dtype=np.float32) if "words" in self.without else found
+
+    @property
+    def depth(self) -> Array:
+        return self.memo("depth", lambda: climb(self.parent)[1])
+
+    @property
+    def places(self) -> Array:
+        """Whether each comment answers the post, the log of its depth, and whether the post's author wrote it."""
+        own = (self.comments["author"] == self.table["author"].gather(self.post)).fill_null(False).to_numpy()
+        places = np.column_stack([self.parent < 0, np.log1p(self.depth), own]).astype(np.float32)
+        return places * ("graph" not in self.without)
+
+    def feature(self, group: str) -> Array:
+        """One group's columns for every comment; zeros if the group is left out."""
+        values = self.memo(group, getattr(self, f"_{group}"))
+        return np.zeros_like(values) if group in self.without else np.asarray(values)
+
+    def mean(self, values: Array) -> Array:
+        """Each thread's mean of its comments' rows."""
+        shares = (1 / self.sizes[self.post]).astype(np.float32)
+        starts = np.append(0, np.cumsum(self.sizes))
+        return np.asarray(sparse.csr_array((shares, np.arange(len(shares)), starts), (len(self), len(shares))) @ values)
+
+    def _polarity(self) -> Array:
+        return signs.polarity(self.texts)[self.text_of, None]
+
+    def _endorsement(self) -> Array:
+        return signed_log(self.comments["likes"].fill_null(0).to_numpy().astype(np.float32))[:, None]
+
+    def _counts(self) -> Array:
+        counted: Array = np.log1p(signs.count(self.texts, signs.COUNTED).to_numpy().astype(np.float32))[self.text_of]
+        return counted
+
+    def _timing(self) -> Array:
+        """The log of the minutes since the post, and whether that is known."""
+        minutes = ages(self.threads).to_numpy() / 60
+        return np.column_stack([np.log1p(np.nan_to_num(minutes).clip(0)) / 3, ~np.isnan(minutes)]).astype(np.float32)
+
+    def familiar(self, rows: Array) -> State:
+        words = self.documents[rows][:, : len(self.counts.words)]
+        known = self.counts.names(common_columns(words, FAMILIAR_WORDS)[0])
+        coverage = self._coverage(known)[rows]
+        return {"words": known, "coverage": float(np.median(coverage[~np.isnan(coverage)])) if len(known) else 0.0}
+
+    def _coverage(self, known: pl.Series) -> Array:
+        """The share of each thread's words that are among `known`; NaN where there are too few to tell."""
+        is_word = self.counts.words.str.contains(r"^\p{L}") & (self.counts.words != "http")
+        kinds = np.column_stack([is_word, is_word & self.counts.words.is_in(known.implode())]).astype(np.float32)
+        words, hits = (self.membership @ (self.counts.matrix[:, : len(is_word)] @ kinds)).T
+        return np.where(words >= 5, hits / np.maximum(words, 1), np.nan)
+
+    def caveats(self, featuriser: State, familiar: State) -> pl.Series:
+        foreign = pl.Series(self._coverage(familiar["words"]) < 0.4 * familiar["coverage"])
+        reason = pl.when(foreign).then(pl.lit("the comments' language is unlike the training data"))
+        return pl.select(pl.coalesce(super().caveats(featuriser, familiar), reason)).to_series()
+
+    def contributors(self, row: int) -> pl.DataFrame:
+        return self.comments.filter(c.post == row).select("id", "author", "text")
+
+    def variants(self, row: int, kept: Array) -> "ThreadData":
+        one = self.threads.select(np.arange(len(self)) == row)
+        copy = np.repeat(np.arange(len(kept)), kept.shape[1])
+        comments = one.comments[np.tile(np.arange(kept.shape[1]), len(kept))]
+        parent = comments["parent"].to_numpy()
+        comments = comments.with_columns(post=copy, parent=np.where(parent < 0, -1, parent + copy * kept.shape[1]))
+        copies = Threads(one.posts[np.zeros(len(kept), int)], comments)
+        return ThreadData(copies.select(np.ones(len(kept), bool), kept.ravel()), self.vectors)
+
+
+def ages(threads: Threads) -> pl.Series:
+    """Seconds from each comment's post to it, or from the first comment if the post's time is unknown.
+
+    Estimated times count as unknown.
+    """
+    exact = pl.when(~c.time_estimated).then(c.created_at)
+    posted = threads.posts.select(exact).to_series().gather(threads.comments["post"])
+    start = pl.coalesce(posted, exact.min().over("post"))
+    return threads.comments.select((exact - start).dt.total_milliseconds() / 1000).to_series()
