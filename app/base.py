@@ -1,6 +1,7 @@
 """A workspace's folder, settings and database: what every command stands on."""
 
 import os
+import sys
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 
 class Base:
-    def __init__(self, path: str | os.PathLike[str] | None = None, *, own_server: bool = False) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, *, own_server: bool = False, address: Address | None = None
+    ) -> None:
         """Without a path: FAUXWARD_WORKSPACE, or else a folder in the user's data directory.
 
         NEO4J_URI selects someone's own Neo4j, unless `own_server` insists on the workspace's.
@@ -31,7 +34,10 @@ class Base:
             raise InputError(f"The workspace {self.path} is a file, and should be a folder.")
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = Settings.load(self.path)
-        remote, local = None if own_server else named_server(), LocalNeo4j(self.path / "neo4j", self.settings)
+        remote, local = (
+            None if own_server else address or named_server(),
+            LocalNeo4j(self.path / "neo4j", self.settings),
+        )
         self.local = None if remote else local
         self._locate = (lambda: remote) if remote else local.start
         self.db = Database(self._locate)
@@ -57,6 +63,11 @@ class Base:
         """A folder that only the owner can enter, whatever the workspace's own permissions."""
         (path := self.path / name).mkdir(mode=0o700, exist_ok=True)
         return path
+
+    def command(self) -> list[str]:
+        """How to run the CLI on this workspace in another process."""
+        own = ["--own-server"] if self.local else []
+        return [sys.executable, "-P", "-m", "fauxward", "--workspace", str(self.path), *own]
 
     def lock(self, name: str) -> FileLock:
         """A lock among all processes that use this workspace. It ends with the process that holds it."""

@@ -30,7 +30,7 @@ def ingest(
 ) -> dict[str, Any]:
     if not dataset.strip() or not dataset.isprintable():
         raise InputError("A dataset needs a name of printable characters.")
-    name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.jsonl"
+    name = f"{erasure.digest(dataset, '', '')[:8]}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.jsonl"
     with closing(Rejects(home.folder("rejected") / name)) as rejects:
         sink = Sink(options, rejects)
         records, formats = read(paths, sink)
@@ -39,6 +39,7 @@ def ingest(
             exists = home.has_store and dataset in home.db.datasets()
             db = home.db if exists else None
             if home.has_store:
+                home.db.refuse_half_restored()
                 home.db.claim(dataset)
                 records = _typed_as_stored(records, attribute_types(home.db, dataset))
                 records = _narrowed(records, erasure.without_erased(home.db, dataset, records), "erased", sink)

@@ -35,17 +35,24 @@ def follows(home: Base, dataset: str, *, weights: bool = False) -> Network:
     return Network(**home.cache.get(dataset, "weighted follows" if weights else "follows", read))
 
 
+def users(home: Base, dataset: str) -> pl.DataFrame:
+    """All users with their attributes."""
+    found = home.cache.get(
+        dataset, "users", lambda: {"users": pull.pull_users(home.db, dataset, pull.user_nodes(home.db, dataset))}
+    )
+    rows: pl.DataFrame = found["users"]
+    return rows
+
+
 def network(home: Base, dataset: str, *, weights: bool = False) -> Network:
     """Users with their attributes. Where nobody follows anybody, the edges say who replied to and shared whom."""
-    graph = follows(home, dataset, weights=weights)
-    nodes = graph.users["node"].to_numpy()
+    graph, rows = follows(home, dataset, weights=weights), users(home, dataset)
     if not len(graph.targets):
         edges = home.cache.get(dataset, "interactions", lambda: pull.pull_interactions(home.db, graph.users))
         graph = Network(graph.users, **edges)
-    users = home.cache.get(dataset, "users", lambda: {"users": pull.pull_users(home.db, dataset, nodes)})["users"]
-    if not users["node"].equals(graph.users["node"]):  # someone wrote in between
-        users = graph.users.join(users.drop("id"), on="node", how="left", maintain_order="left")
-    return replace(graph, users=users)
+    if not rows["node"].equals(graph.users["node"]):  # someone wrote in between
+        rows = graph.users.join(rows.drop("id"), on="node", how="left", maintain_order="left")
+    return replace(graph, users=rows)
 
 
 def spreading(home: Base, dataset: str, posts_: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
@@ -54,6 +61,9 @@ def spreading(home: Base, dataset: str, posts_: pl.DataFrame, users: pl.DataFram
     def read() -> dict[str, pl.DataFrame]:
         return {"rows": pull.pull_spreading(home.db, posts(home, dataset)["node"].to_numpy())}
 
-    rows: pl.DataFrame = home.cache.get(dataset, "spreading", read)["rows"]
+    return as_rows(home.cache.get(dataset, "spreading", read)["rows"], posts_, users)
+
+
+def as_rows(rows: pl.DataFrame, posts_: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(post=positions(rows["post"], posts_["node"]), user=positions(rows["user"], users["node"]))
     return rows.filter(pl.col("post") >= 0, pl.col("user") >= 0).sort("post", ~pl.col("wrote"), "delay", "user")

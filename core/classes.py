@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+TASKS = {"comments": "post", "sharers": "post", "users": "user", "posts": "post"}  # and what each scores
+
 # MediaEval 2022's conspiracy categories, in the order of its files, and the class behind each of its codes.
 CATEGORIES = (
     "suppressed-cures",

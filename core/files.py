@@ -9,16 +9,15 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or a new folder, and move it to `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
         yield draft
-        if durable:
-            for file in draft.iterdir() if draft.is_dir() else [draft]:
-                with file.open("r+b") as handle:
-                    os.fsync(handle.fileno())
+        for file in draft.iterdir() if draft.is_dir() else [draft]:
+            with file.open("r+b") as handle:
+                os.fsync(handle.fileno())
         draft.replace(path)
     finally:
         remove(draft)

@@ -1,25 +1,30 @@
 """Progress and remarks, on standard error so that standard output stays clean for results."""
 
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import Progress
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 T = TypeVar("T")
 LOG_INTERVAL = 5.0  # seconds between lines where there is no terminal to redraw
 
 
+def printable(text: str) -> str:
+    """Without the control characters through which a text could command a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
-_bars: Progress | None = None
+_bars: "Progress | None" = None
 
 
 @contextmanager
@@ -39,6 +44,10 @@ def track(items: Sequence[T], description: str) -> Iterator[T]:
 
 @contextmanager
 def _bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
 
     global _bars
     bars = _bars = _bars or Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)

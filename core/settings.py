@@ -15,6 +15,9 @@ class Settings:
     cache_dir: str = ""  # per-user downloads
     heap_mb: int = 0  # 0: sized to the machine
     page_cache_mb: int = 0
+    keep_scores_days: int = 0  # how long replaced scores are kept; 0: for ever
+    stale_hours: int = 24  # the age at which the queue warns of old scores
+    data_dir: str = ""  # the only folder that a dashboard on a public address may read
 
     @classmethod
     def load(cls, workspace: Path) -> "Settings":

@@ -25,6 +25,7 @@ WIRE: dict[pl.DataType, str] = {
     pl.Boolean(): "coalesce({} = true, false)",
     TIME: f"coalesce(datetime({{}}).epochMillis, {MISSING})",
     TEXTS: "[] + coalesce({}, [])",
+    pl.List(pl.Float64): "coalesce({}, [])",
 }
 Columns = Mapping[str, tuple[str, pl.DataType]]  # name: (Cypher expression, type)
 
@@ -46,7 +47,7 @@ def _series(name: str, values: list[Any], kind: pl.DataType) -> pl.Series:
         return series.fill_nan(None)
     if kind == pl.Boolean:
         return series
-    present = series.list.len() > 0 if kind == TEXTS else series != ("" if kind == pl.String else MISSING)
+    present = series.list.len() > 0 if kind.is_nested() else series != ("" if kind == pl.String else MISSING)
     return pl.select(pl.when(present).then(series).cast(kind).alias(name)).to_series()
 
 

@@ -117,11 +117,29 @@ class Database:
             ).consume()
         self._has_schema = True
 
+    def answers(self) -> bool:
+        try:
+            return bool(self.read("RETURN 0"))
+        except ConnectionLostError:
+            return False
+
+    def is_empty(self) -> bool:
+        """No nodes, and no indexes that the user made."""
+        indexes = (
+            "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' AND NOT name STARTS WITH 'fauxward_' RETURN name"
+        )
+        return not self.value("MATCH (n) WHERE NOT n:FauxwardStore RETURN true LIMIT 1") and not self.value(indexes)
+
+    def writes(self) -> int:
+        """How many transactions the gateway has made, labels and scores included."""
+        return int(self.value("MATCH (s:FauxwardStore) RETURN s.writes") or 0)
+
     def datasets(self) -> list[str]:
         return [record[0] for record in self.read("MATCH (d:FauxwardDataset) RETURN d.name ORDER BY d.name")]
 
     def require(self, dataset: str) -> None:
         if dataset not in (known := self.datasets()):
+            self.refuse_half_restored()
             raise unknown("dataset", dataset, known)
 
     def claim(self, dataset: str) -> None:
@@ -134,6 +152,17 @@ class Database:
                     f"The database has {label} nodes with dataset '{dataset}' that Fauxward did not write. "
                     "Choose another name for the dataset."
                 )
+
+    def interrupted_restore(self) -> list[str] | None:
+        """The datasets that an unfinished restore was writing."""
+        names: list[str] | None = self.value("MATCH (s:FauxwardStore) RETURN s.restoring")
+        return names
+
+    def refuse_half_restored(self) -> None:
+        if self.interrupted_restore() is not None:
+            raise DatabaseError(
+                "A restore is under way, or was interrupted. Run `fauxward db restore` again to finish it."
+            )
 
     def stamp(self, dataset: str) -> Stamp:
         """Transactions committed, less those that the gateway counted, are the ones made outside it."""

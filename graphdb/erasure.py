@@ -74,7 +74,7 @@ def forget_user(db: Database, dataset: str, id: str) -> dict[str, int]:
         write.run(f"{EACH} MATCH (n)-[s:SCORED]->() DELETE s", nodes=threads)
         write.stamp(threads)
     blank(db, dataset, written)
-    _delete(db, dataset, user)
+    delete(db, dataset, user)
     return {"users": len(user), "posts_and_comments": len(written)}
 
 
@@ -82,7 +82,7 @@ def forget_post(db: Database, dataset: str, id: str) -> dict[str, int]:
     post = _remembered(db, dataset, "thread", "Post", id)
     by_name = f"{schema.nodes('Comment')} AND n.thread = $id RETURN collect(id(n))"  # cut off by an interrupted run
     comments = below(db, post).tolist() + db.value(by_name, dataset=dataset, id=id)
-    _delete(db, dataset, [*set(comments), *post])
+    delete(db, dataset, [*set(comments), *post])
     return {"users": 0, "posts_and_comments": len(set(comments)) + len(post)}
 
 
@@ -91,9 +91,10 @@ def forget_dataset(db: Database, dataset: str) -> dict[str, int]:
     scores.drop_runs(db, dataset, "MATCH (r:ScoreRun|PendingScoreRun {dataset: $dataset})")
     found = {label: all_nodes(db, dataset, label).tolist() for label in ("Comment", "Post", "User")}
     for nodes in found.values():
-        _delete(db, dataset, nodes)
+        delete(db, dataset, nodes)
     with db.write(dataset) as write:
-        write.run("MATCH (n:FauxwardTarget|FauxwardLoad|FauxwardAlert {dataset: $dataset}) DETACH DELETE n")
+        write.run("MATCH (n:Label {dataset: $dataset}) DETACH DELETE n")
+        write.run("MATCH (n:FauxwardTarget|FauxwardLoad {dataset: $dataset}) DETACH DELETE n")
         write.run("MATCH (d:FauxwardDataset {name: $dataset}) DETACH DELETE d")
     return {"users": len(found["User"]), "posts_and_comments": len(found["Post"]) + len(found["Comment"])}
 
@@ -137,7 +138,7 @@ def _remembered(db: Database, dataset: str, of: str, label: str, id: str) -> lis
     return nodes
 
 
-def _delete(db: Database, dataset: str, nodes: list[int]) -> None:
+def delete(db: Database, dataset: str, nodes: list[int]) -> None:
     """Edges go first and in batches, since one hub may have millions."""
     for start in track(range(0, len(nodes), BATCH), "Erasing"):
         done = False

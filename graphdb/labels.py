@@ -4,11 +4,15 @@ from typing import Any
 
 import polars as pl
 
-from fauxward.graphdb.columns import as_parameters, read_table
+from fauxward.core.errors import InputError
+from fauxward.core.tables import TIME
+from fauxward.graphdb.columns import as_parameters, properties, read_table
 from fauxward.graphdb.database import Database
+from fauxward.graphdb.query import plain
 
 c = pl.col
 BATCH = 20_000
+SUBJECT = {"of": ("CASE WHEN n:User THEN 'user' ELSE 'post' END", pl.String()), "id": ("n.id", pl.String())}
 # A file adds a label only if it differs from what files last said, and then it stays behind a person's.
 ADD = """
 UNWIND range(0, $count - 1) AS i MATCH (n) WHERE id(n) = $nodes[i]
@@ -25,6 +29,11 @@ FOREACH (_ IN CASE WHEN behind THEN [] ELSE [1] END | CREATE (n)-[:LABELLED]->(l
 FOREACH (_ IN CASE WHEN behind OR old IS NULL THEN [] ELSE [1] END | DELETE pointer CREATE (n)-[:WAS_LABELLED]->(old))
 RETURN count(l)
 """
+HISTORY = """
+MATCH (n)-[r:LABELLED|WAS_LABELLED]->(l:Label) WHERE id(n) = $node WITH n, r, l ORDER BY l.revision
+RETURN l {.target, .class, .source, .by, .at, .note, .evidence, .revision, in_force: type(r) = 'LABELLED',
+          undone: EXISTS { (n)-[:WAS_LABELLED]->(:Label {target: l.target, undoes: l.revision}) }}
+"""
 
 
 def add(db: Database, dataset: str, rows: pl.DataFrame, *, source: str, by: str) -> int:
@@ -32,8 +41,9 @@ def add(db: Database, dataset: str, rows: pl.DataFrame, *, source: str, by: str)
     added = 0
     if "by" not in rows:
         rows = rows.with_columns(by=pl.lit(by))
-    for batch in rows.iter_slices(BATCH):
-        entries, parameters = as_parameters(batch.select(c("^(target|class|by|note|evidence)$")))
+    turns = rows.with_columns(turn=pl.int_range(pl.len()).over("node", "target")).partition_by("turn")
+    for batch in (batch for turn in turns for batch in turn.iter_slices(BATCH)):  # a subject once in a transaction
+        entries, parameters = as_parameters(batch.select(c("^(target|class|by|note|evidence|audit_of)$")))
         with db.write(dataset) as write:
             write.run(
                 "UNWIND $targets AS t MERGE (:FauxwardTarget {dataset: $dataset, target: t.target, of: t.of})",
@@ -64,13 +74,68 @@ def concerns(db: Database, dataset: str) -> dict[str, list[str]]:
 
 
 def current(db: Database, dataset: str, of: str | None = None) -> pl.DataFrame:
-    """The labels in force: of, id, target, class and source."""
+    """The labels in force: of, id, target, class, source, by, audit_of, and whether another labeller `disputed` it."""
     text = pl.String()
     columns: dict[str, Any] = {
-        "of": ("CASE WHEN n:User THEN 'user' ELSE 'post' END", text),
-        "id": ("n.id", text),
-        **{name: (f"l.{name}", text) for name in ("target", "class", "source")},
+        **SUBJECT,
+        **{name: (f"l.{name}", text) for name in ("target", "class", "source", "by", "audit_of")},
+        "disputed": (
+            "EXISTS { (n)-[:WAS_LABELLED]->(o:Label {target: l.target}) WHERE o.class <> l.class AND o.by <> l.by "
+            "AND l.source = 'person' AND NOT EXISTS { (n)-[:WAS_LABELLED]->(:Label {undoes: o.revision}) } }",
+            pl.Boolean(),
+        ),
     }
     match = "MATCH (l:Label {dataset: $dataset})<-[:LABELLED]-(n:Post|User) WHERE l.class IS NOT NULL"
     rows = read_table(db, match, columns, dataset=dataset).unique(["of", "id", "target"], keep="last").sort("id")
     return rows.filter(c.of == of) if of else rows
+
+
+def history(db: Database, node: int) -> list[dict[str, Any]]:
+    """Every entry of one post or user, oldest first."""
+    return [plain(row[0]) for row in db.read(HISTORY, node=node)]
+
+
+def undo(db: Database, dataset: str, node: int, target: str, by: str) -> None:
+    """Take back a person's latest label. In force is then the latest other label by a person, or else by a file."""
+    with db.write(dataset) as write:
+        entries = [row[0] for row in write.run(HISTORY, node=node) if row[0]["target"] == target]
+        standing = [entry for entry in entries if entry["source"] != "undo" and not entry["undone"]]
+        own = [entry for entry in standing if entry["source"] == "person" and entry["by"] == by]
+        if not own:
+            raise InputError(f"{by} has no label of the target {target} here to undo.")
+        standing.remove(own[-1])
+        winner = max(standing, key=lambda entry: (entry["source"] == "person", entry["revision"]), default=None)
+        write.run(
+            """MATCH (n) WHERE id(n) = $node
+            CREATE (n)-[:WAS_LABELLED]->(:Label {dataset: $dataset, target: $target, source: 'undo', by: $by,
+                                                 undoes: $undone, at: datetime(), revision: $revision})
+            WITH n MATCH (n)-[r:LABELLED|WAS_LABELLED]->(l:Label {target: $target})
+            WITH n, r, l, l.revision = $winner AS wins WHERE wins <> (type(r) = 'LABELLED')
+            DELETE r
+            FOREACH (_ IN CASE WHEN wins THEN [1] ELSE [] END | CREATE (n)-[:LABELLED]->(l))
+            FOREACH (_ IN CASE WHEN wins THEN [] ELSE [1] END | CREATE (n)-[:WAS_LABELLED]->(l))""",
+            node=node,
+            target=target,
+            by=by,
+            undone=own[-1]["revision"],
+            winner=winner["revision"] if winner else -1,
+        )
+
+
+def entries(db: Database, dataset: str) -> pl.DataFrame:
+    """Every label entry of the dataset, oldest first."""
+    columns: dict[str, Any] = {
+        **SUBJECT,
+        **properties("l", dict.fromkeys(("target", "class", "source", "by", "note", "evidence"), pl.String())),
+        "at": ("l.at", TIME),
+        "in_force": ("r:LABELLED", pl.Boolean()),
+        "undone": ("EXISTS { (n)-[:WAS_LABELLED]->(:Label {target: l.target, undoes: l.revision}) }", pl.Boolean()),
+    }
+    match = "MATCH (l:Label {dataset: $dataset})<-[r:LABELLED|WAS_LABELLED]-(n) WITH n, r, l ORDER BY l.revision"
+    return read_table(db, match, columns, dataset=dataset)
+
+
+def last_words(db: Database, dataset: str, of: str, target: str) -> pl.DataFrame:
+    """Each person's latest standing label of each subject."""
+    rows = entries(db, dataset).filter(c.of == of, c.target == target, c.source == "person", ~c.undone)
+    return rows.unique(["id", "by"], keep="last")

@@ -37,6 +37,9 @@ class Load:
         if slow > 10:
             sooner = f" A new workspace would be ready about {_duration(slow - fast)} sooner." if slow > LONG else ""
             say(f"Loading over Bolt will take about {_duration(slow)}.{sooner}")
+        if self.plan.size[0] and self.dataset in db.datasets():
+            with db.write(self.dataset) as write:  # threads that are stamped after this are shown as new
+                write.run("MATCH (d:FauxwardDataset {name: $dataset}) SET d.before_load = d.revision")
         self._register(db)
         erasure.withdraw(db, self.dataset, self.withdrawn)
         edges = bolt.write_plan(db, self.dataset, self.plan)
@@ -46,7 +49,7 @@ class Load:
         slow, fast = self.seconds()
         if not local.exists:
             return fast < slow + SERVER_START
-        return fast < slow and _is_empty(db)
+        return fast < slow and db.is_empty()
 
     def by_import(self, db: Database, local: LocalNeo4j) -> tuple[list[int], int]:
         """Build a new store beside the empty one, and switch to it only when it is complete."""
@@ -61,7 +64,7 @@ class Load:
             self._register(staged)
             added = self._finish(staged, sum(edges))
             staged.close()
-            if local.exists and not _is_empty(db):
+            if local.exists and not db.is_empty():
                 raise DatabaseError("Something was written to the workspace during the import. Run it again.")
             local.adopt(server)
             db.close()
@@ -102,12 +105,6 @@ def attribute_types(db: Database, dataset: str, *, raw: bool = False) -> dict[st
     text = db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.attributes", dataset=dataset)
     kinds = {str(kind): kind for kind in (pl.Int64(), pl.Float64(), pl.Boolean(), pl.String())}
     return {name: kind if raw else kinds[kind] for name, kind in json.loads(text or "{}").items()}
-
-
-def _is_empty(db: Database) -> bool:
-    """No nodes, and no indexes that the user made."""
-    own_index = "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' AND NOT name STARTS WITH 'fauxward_' RETURN name"
-    return not db.value("MATCH (n) WHERE NOT n:FauxwardStore RETURN true LIMIT 1") and not db.value(own_index)
 
 
 def _duration(seconds: float) -> str:

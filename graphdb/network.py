@@ -1,13 +1,12 @@
 """Pull users and the edges between them out of Neo4j."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
-from fauxward.core.tables import PROFILE, TIME, Array, Network, positions, spans
-from fauxward.graphdb.columns import all_nodes, find_nodes, in_pages, read_nodes, read_table
+from fauxward.core.tables import PROFILE, TIME, Array, Network, positions
+from fauxward.graphdb.columns import all_nodes, find_nodes, in_pages, read_nodes
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.load import attribute_types
 from fauxward.graphdb.stored import user_rows

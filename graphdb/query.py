@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 import neo4j
-from neo4j import graph, spatial, time
+from neo4j import graph, time
 
 from fauxward.core.errors import InputError
 from fauxward.graphdb.database import Database

@@ -14,15 +14,18 @@ CONSTRAINTS = [
     f"REQUIRE ({', '.join(f'n.{key}' for key in keys)}) IS UNIQUE"
     for label, keys in KEYS.items()
 ]
+CONSTRAINTS.append("CREATE INDEX fauxward_label IF NOT EXISTS FOR (n:Label) ON (n.dataset)")
 LABELS = {"post": "Post", "user": "User"}
 
 # Neo4j commits a transaction of its own for each new name, which would look like someone else's write and
-# drop the caches. So the names that labels and scores use are made with the schema.
+# drop the caches. So our names are made with the schema.
 NAMES = {
-    "createLabel": "Label ScoreRun PendingScoreRun FauxwardTarget FauxwardLoad",
+    "createLabel": "Label ScoreRun PendingScoreRun FauxwardTarget FauxwardLoad FauxwardErased",
     "createRelationshipType": "REPLIES_TO WROTE SHARED FOLLOWS LABELLED WAS_LABELLED SCORED",
-    "createProperty": "dataset id target class by at source note evidence of model version task classes concern "
-    "threshold as_of revision outside predicted probabilities caveat number scored placeholder",
+    "createProperty": "target class by at source note evidence audit_of undoes of model version task classes concern "
+    "threshold as_of revision outside store complete predicted probabilities caveat number scored placeholder thread "
+    "text created_at time_estimated likes likes_seen_at url links media images community event story split "
+    "weight delay record_key sha256 attributes before_load digest",
 }
 
 

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from fauxward.core.errors import DatabaseError
 from fauxward.core.progress import progress
-from fauxward.graphdb.columns import as_parameters
+from fauxward.graphdb.columns import as_parameters, in_pages, properties, read_table
 from fauxward.graphdb.database import Database
+from fauxward.graphdb.query import plain
 
 BATCH = 25_000
 SCORE = ("concern", "predicted", "probabilities", "caveat")
@@ -53,3 +55,53 @@ def drop_runs(db: Database, dataset: str, match: str, **parameters: Any) -> None
                 deleted = write.run(some, run=node)[0][0]
                 if deleted < BATCH:
                     write.run(f"{this} DETACH DELETE r", run=node)
+
+
+def runs(db: Database, dataset: str) -> list[dict[str, Any]]:
+    """The dataset's whole runs, newest first."""
+    found = db.read(
+        "MATCH (r:ScoreRun {dataset: $dataset}) RETURN r {.*, node: id(r)} ORDER BY r.number DESC", dataset=dataset
+    )
+    return [plain(row[0]) for row in found]
+
+
+def latest(db: Database, some: list[dict[str, Any]]) -> pl.DataFrame:
+    """Each subject's newest score among runs that are listed newest first: id, SCORE and `run`."""
+    types = dict(zip(SCORE, (pl.Float64(), pl.String(), pl.List(pl.Float64), pl.String()), strict=True))
+    columns = {"id": ("n.id", pl.String())} | properties("s", types)
+    match = "UNWIND $edges AS i MATCH (n)-[s]->() WHERE id(s) = i"
+    frames = [pl.DataFrame(schema={"id": pl.String, **types, "run": pl.Int64})]
+    for run in some:
+        edges = np.array(
+            db.value("MATCH (r)<-[s:SCORED]-() WHERE id(r) = $run RETURN collect(id(s))", run=run["node"]), int
+        )
+        pages = in_pages(lambda page: read_table(db, match, columns, edges=page), np.sort(edges), "scores")
+        frames.append(pl.concat(pages).with_columns(run=pl.lit(run["number"], pl.Int64)))
+        if run["complete"]:
+            break
+    return pl.concat(frames).unique("id", keep="first", maintain_order=True)
+
+
+def history(db: Database, node: int) -> list[dict[str, Any]]:
+    """Every score of one post or user, oldest first."""
+    found = db.read(
+        "MATCH (n)-[s:SCORED]->(r:ScoreRun) WHERE id(n) = $node RETURN r {.model, .version, .target, .task, .as_of, .at, "
+        ".threshold, .classes, of_concern: r.concern, concern: s.concern, predicted: s.predicted, "
+        "probabilities: s.probabilities, caveat: s.caveat} ORDER BY r.number",
+        node=node,
+    )
+    return [plain(row[0]) for row in found]
+
+
+def prune(db: Database, dataset: str, days: int) -> None:
+    """Delete scores older than `days` that the same model has since replaced, and runs left with none."""
+    old = "MATCH (r:ScoreRun {dataset: $dataset}) WHERE r.at < datetime() - duration({days: $days})"
+    replaced = (
+        f"{old} MATCH (r)<-[s:SCORED]-(n) WHERE EXISTS {{ (n)-[:SCORED]->(later:ScoreRun {{model: r.model}}) "
+        f"WHERE later.number > r.number AND later.as_of IS NULL }} WITH s LIMIT {BATCH} DELETE s RETURN count(*)"
+    )
+    while db.value(f"{old} RETURN true LIMIT 1", dataset=dataset, days=days):
+        with db.write(dataset) as write:
+            if write.run(replaced, days=days)[0][0] < BATCH:
+                write.run(f"{old} AND r.scored > 0 AND NOT (r)<-[:SCORED]-() DELETE r", days=days)
+                return

@@ -57,3 +57,19 @@ def authors_in_graph(db: Database, dataset: str) -> tuple[int, int]:
         dataset=dataset,
     )[0]
     return inside, authors
+
+
+def post_ids(db: Database, dataset: str) -> list[str]:
+    return list(db.value(f"{nodes('Post')} RETURN collect(n.id)", dataset=dataset))
+
+
+def before_load(db: Database, dataset: str) -> int | None:
+    """The dataset's revision before its latest load; None after its first."""
+    revision: int | None = db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.before_load", dataset=dataset)
+    return revision
+
+
+def inputs(db: Database, dataset: str) -> list[dict[str, str]]:
+    """The name, SHA-256 and time of each input that changed the dataset."""
+    query = "MATCH (l:FauxwardLoad {dataset: $dataset}) RETURN l {.name, .sha256, at: toString(l.at)} ORDER BY l.at"
+    return [row[0] for row in db.read(query, dataset=dataset)]

@@ -7,6 +7,7 @@ import polars as pl
 
 from fauxward.core.tables import CONTENT, Threads, positions
 from fauxward.core.trees import climb
+from fauxward.graphdb import schema
 from fauxward.graphdb.columns import all_nodes, find_nodes, properties, read_nodes
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.stored import below
@@ -19,7 +20,14 @@ BOTH = {
     "author": ("u.id", pl.String()),
 }
 AUTHOR = "OPTIONAL MATCH (n)<-[:WROTE]-(u)"
-POST = BOTH | properties("n", CONTENT)
+POST = {
+    **BOTH,
+    **properties("n", CONTENT),
+    "revision": ("n.revision", pl.Int64()),
+    "shares": ("COUNT { (n)<-[:SHARED]-() }", pl.Int64()),
+    "author_name": ("u.name", pl.String()),
+    **{f"author_{name}": (f"u.{name}", pl.Int64()) for name in ("followers", "friends", "statuses", "verified")},
+}
 COMMENT = {
     **BOTH,
     **properties("n", {name: CONTENT[name] for name in ("text", "created_at", "likes", "time_estimated")}),
@@ -54,3 +62,11 @@ def pull_threads(db: Database, dataset: str, ids: Sequence[str] | None = None) -
     row = np.full(len(parent) + 1, -1)
     row[comments["was"]] = np.arange(comments.height)
     return Threads(posts, comments.with_columns(parent=row[comments["parent"]]).drop("was", "node"))
+
+
+def changed_posts(db: Database, dataset: str, revision: int) -> list[str]:
+    """The posts whose threads the gateway changed after a revision."""
+    ids: list[str] = db.value(
+        f"{schema.nodes('Post')} AND n.revision > $after RETURN collect(n.id)", dataset=dataset, after=revision
+    )
+    return ids

@@ -42,10 +42,7 @@ SHARES = {
     "post": "post post_id shared_post tweet_id",
     "created_at": "created_at shared_at timestamp",
 }
-RESERVED = (
-    "id dataset record key node differs label weight likes likes_seen_at images delay is_post mutual time_estimated "
-    "source target mirror placeholder revision"
-).split()
+RESERVED = ["id", "dataset", "record", "key", "node", "differs", "label", "weight", "likes", "likes_seen_at", "images", "delay", "is_post", "mutual", "time_estimated", "source", "target", "mirror", "placeholder", "revision"]
 FIELDS = {name: None for table in (THREADS, EDGES, USERS, SHARES) for name in table}
 
 

@@ -73,7 +73,7 @@ class Source:
     @cached_property
     def is_json_lines(self) -> bool:
         lines = [line for line in self.head.split("\n", SAMPLE)[:SAMPLE] if line.strip()]
-        if len(lines) == 1 and len(self.head) <= HEAD or not lines or lines[0].strip() in ("[", "{"):
+        if (len(lines) == 1 and len(self.head) <= HEAD) or not lines or lines[0].strip() in ("[", "{"):
             return False
         if len(lines) == 1:  # a line longer than the head: is there anything after it?
             with self.text() as stream:

@@ -14,7 +14,7 @@ CURVE = ("1h", "3h", "6h", "12h", "1d", "2d", "5d")
 SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
-def as_of(threads: Threads, moment: str) -> Threads:
+def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads:
     """Cut at a time, an age (`90m`, `1h`, `5d`) or a number of comments. Likes go too, since they were counted later."""
     posts, comments, text = pl.repeat(True, threads.posts.height, eager=True), threads.comments, moment.strip()
     if text.isdecimal():
@@ -29,7 +29,7 @@ def as_of(threads: Threads, moment: str) -> Threads:
                 f"--as-of takes a time (2024-03-31T12:00), an age (1h, 5d) or a number of comments, not '{moment}'."
             ) from None
         time = time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-        posts = (threads.posts["created_at"] <= time).fill_null(True)
+        posts = (threads.posts["created_at"] <= time).fill_null(True) | keep_posts
         kept = comments.select((c.created_at <= time) & ~c.time_estimated).to_series()
     cut = threads.select(posts.to_numpy(), kept.fill_null(False).to_numpy())
     unknown = pl.lit(None, pl.Int64)

@@ -10,7 +10,7 @@ from fauxward.core.progress import track
 from fauxward.core.tables import Array
 from fauxward.core.text import copies
 from fauxward.ml import metrics
-from fauxward.ml.method import Choices, Method, Subjects
+from fauxward.ml.method import Choices, Method, State, Subjects
 from fauxward.ml.model import Model, Target
 from fauxward.ml.splits import Fold, Split
 
@@ -29,28 +29,38 @@ class Trial:
     choices: Choices
     tested_on: Subjects | None = None  # the same subjects at an earlier moment
     moments: dict[str, Callable[[], Subjects]] = field(default_factory=dict)  # for the curve of early detection
+    elsewhere: Callable[[str, str | None], list[tuple[State, Array, Array]]] | None = (
+        None  # runs the folds on a cluster
+    )
 
     @property
     def rows(self) -> Array:
         return np.concatenate([fold.test for fold in self.folds])
 
-    def run(self, method: Method[Any], without: str | None = None) -> tuple[list[Model], Array, Array]:
-        """Each fold's model, and the pooled classes and probabilities that they give to the test rows."""
+    def run_fold(self, method: Method[Any], without: str | None, fold: Fold) -> tuple[State, Array, Array]:
+        """The fold's model, and the classes and probabilities that it gives to the test rows."""
         data, tested = (
             each.leaving_out(without) if without else each for each in (self.data, self.tested_on or self.data)
         )
-        models, answers = [], []
-        for fold in track(self.folds, f"Evaluating {method.name}{f' without {without}' if without else ''}"):
-            models.append(Model.fit(method, data, self.target, self.y, fold, self.split, self.choices))
-            answers.append(_answer(models[-1], tested, fold.test))
-        said, p = map(np.concatenate, zip(*answers, strict=True))
-        return models, said, p
+        model = Model.fit(method, data, self.target, self.y, fold, self.split, self.choices)
+        return model.state, *answer(model, tested, fold.test)
+
+    def run(self, method: Method[Any], without: str | None = None) -> tuple[list[Model], Array, Array]:
+        """The same for all folds, pooled."""
+        folds = track(self.folds, f"Evaluating {method.name}{f' without {without}' if without else ''}")
+        results = (
+            self.elsewhere(method.name, without)
+            if self.elsewhere
+            else [self.run_fold(method, without, f) for f in folds]
+        )
+        states, said, p = zip(*results, strict=True)
+        return [Model(method, self.target, state) for state in states], np.concatenate(said), np.concatenate(p)
 
     def point(self, said: Array, p: Array, where: Array | slice = slice(None)) -> dict[str, Any]:
         return metrics.point(self.y[self.rows][where], said[where], p[where], self.target.mask)
 
 
-def _answer(model: Model, data: Subjects, rows: Array) -> tuple[Array, Array]:
+def answer(model: Model, data: Subjects, rows: Array) -> tuple[Array, Array]:
     """A subject with no evidence yet is still counted, as the commonest class."""
     seen = np.bincount(model.state["validation"]["y"], minlength=len(model.target.classes)) + 1e-3
     p, said = np.tile(seen / seen.sum(), (len(rows), 1)), np.full(len(rows), seen.argmax())
@@ -101,7 +111,7 @@ def evaluate(trial: Trial, methods: Sequence[Method[Any]], *, ablations: bool = 
 
 
 def _at(trial: Trial, models: list[Model], data: Subjects) -> dict[str, Any]:
-    answers = [_answer(model, data, fold.test) for model, fold in zip(models, trial.folds, strict=True)]
+    answers = [answer(model, data, fold.test) for model, fold in zip(models, trial.folds, strict=True)]
     said, p = map(np.concatenate, zip(*answers, strict=True))
     return trial.point(said, p) | {"without_evidence": int((~data.evidence[trial.rows]).sum())}
 

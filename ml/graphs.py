@@ -1,6 +1,5 @@
 """Many small graphs held as one sparse matrix, cut into block-diagonal batches for PyG."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 

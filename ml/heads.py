@@ -9,11 +9,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import ThreadpoolController
 
 from fauxward.core.tables import Array
 from fauxward.ml.method import Learner, Lesson, State
 
 Features: TypeAlias = Callable[[Any, Array, State], Array]  # of some rows of the data, given the featuriser
+_THREADS = ThreadpoolController()
 LANDMARKS = 512
 NEVER = -20.0  # the logit of a class that training never saw
 TREE_ROWS = 512  # at a time, to stay in the processor's cache
@@ -33,7 +35,8 @@ def fit_linear(x: Any, lesson: Lesson, strength: float) -> State:
     model = LogisticRegression(
         C=strength, class_weight="balanced", max_iter=300, tol=2e-5 if sparse.issparse(x) else 1e-4
     )
-    model.fit(x, lesson.y[lesson.train])
+    with _THREADS.limit(limits=1, user_api="blas"):  # its products are too small to share out
+        model.fit(x, lesson.y[lesson.train])
     weights = model.coef_.T.astype(np.float32)
     return {"weights": weights, "bias": model.intercept_, "seen": model.classes_, "classes": lesson.classes}
 
@@ -56,8 +59,8 @@ def fit_trees(x: Array, lesson: Lesson, **settings: Any) -> State:
     leaf = int(np.clip(len(x) // 20, 2, 20))
     usual = {"max_iter": 150, "learning_rate": 0.05, "max_depth": 4, "max_features": 0.3, "min_samples_leaf": leaf}
     model = HistGradientBoostingClassifier(
-        **usual | settings, l2_regularization=5, early_stopping=False, random_state=lesson.seed
-    ).fit(x, lesson.y[lesson.train], lesson.class_weights[lesson.y[lesson.train]] ** 0.5)
+        **usual | settings, max_bins=63, l2_regularization=5, early_stopping=False, random_state=lesson.seed
+    ).fit(x, lesson.y[lesson.train])
     trees = [(output, tree.nodes) for round in model._predictors for output, tree in enumerate(round)]
     nodes = np.concatenate([each for _, each in trees])
     sizes = [len(each) for _, each in trees]
@@ -66,7 +69,8 @@ def fit_trees(x: Array, lesson: Lesson, **settings: Any) -> State:
     values[np.arange(len(nodes)), np.repeat([output for output, _ in trees], sizes)] = nodes["value"]
     children = np.column_stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)[:, None]
     forest = _forest(roots, children, nodes["is_leaf"] == 1, nodes["feature_idx"], nodes["num_threshold"], values)
-    return forest | {"bias": model._baseline_prediction, "seen": model.classes_, "classes": lesson.classes}
+    # Without the baseline, which is the classes' shares, the logits are those for balanced classes, as the other heads' are.
+    return forest | {"seen": model.classes_, "classes": lesson.classes}
 
 
 def fit_tree(x: Array, lesson: Lesson) -> State:
@@ -78,7 +82,7 @@ def fit_tree(x: Array, lesson: Lesson) -> State:
     children = np.column_stack([tree.children_left, tree.children_right])
     values = np.log(tree.value[:, 0] + 0.01).astype(np.float32)
     forest = _forest(np.zeros(1, int), children, tree.children_left < 0, tree.feature.clip(0), tree.threshold, values)
-    return forest | {"bias": np.zeros(1), "seen": model.classes_, "classes": lesson.classes}
+    return forest | {"seen": model.classes_, "classes": lesson.classes}
 
 
 def _forest(roots: Array, children: Array, is_leaf: Array, feature: Array, cut: Array, values: Array) -> State:
@@ -105,7 +109,7 @@ def trees(state: State, x: Array) -> Array:
             right = part.take(offsets + state["feature"].take(node)) > state["cut"].take(node)
             node = state["children"].take(2 * node + right)
         sums.append(state["values"].take(node, axis=0).sum(axis=1))
-    return _spread(np.concatenate(sums) + state["bias"], state["seen"], state["classes"])
+    return _spread(np.concatenate(sums), state["seen"], state["classes"])
 
 
 def fit_kernel(x: Array, lesson: Lesson, strength: float = 1) -> State:

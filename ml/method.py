@@ -57,6 +57,10 @@ class Subjects:
         """What a model should remember of its training data, to notice later that it is out of its depth."""
         return {}
 
+    def typical(self, y: Array, classes: int) -> list[list[str]]:
+        """The words most typical of each class, where there are words."""
+        return []
+
     def caveats(self, featuriser: State, familiar: State) -> pl.Series:
         """Why a score rests on too little, or null."""
         return pl.select(pl.when(pl.Series(~self.evidence)).then(pl.lit(self.lacking))).to_series()

@@ -24,6 +24,7 @@ FORMAT = 1
 class ModelStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.lock = FileLock(folder.with_name("models.lock"))
 
     def check_name(self, name: str) -> None:
         if not re.fullmatch(r"\w[\w .+-]{0,99}", name) or name[-1] in ". ":
@@ -84,7 +85,7 @@ class ModelStore:
 
         home = self.folder / name
         home.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / ".lock"):
+        with self.lock:
             for draft in home.glob(".*"):  # left by a save that was killed
                 remove(draft)
             version = max((int(path.name) for path in home.glob("[0-9]*")), default=0) + 1

@@ -97,6 +97,17 @@ class ThreadData(Subjects):
         coverage = self._coverage(known)[rows]
         return {"words": known, "coverage": float(np.median(coverage[~np.isnan(coverage)])) if len(known) else 0.0}
 
+    def typical(self, y: Array, classes: int) -> list[list[str]]:
+        held = [self.documents[y == label] for label in range(classes)]
+        threads = np.array([np.bincount(each.indices, minlength=each.shape[1]) for each in held])
+        sizes, total = np.array([[max(each.nnz, 1)] for each in held]), threads.sum(axis=0)
+        surprise = (threads - total * sizes / sizes.sum()) / np.sqrt(total + 10)
+        named = [
+            [self.counts.names(np.array([column]))[0] for column in np.argsort(-row)[:40] if row[column] > 0]
+            for row in surprise
+        ]
+        return [[word for word in words if "@" not in word][:15] for words in named]
+
     def _coverage(self, known: pl.Series) -> Array:
         """The share of each thread's words that are among `known`; NaN where there are too few to tell."""
         is_word = self.counts.words.str.contains(r"^\p{L}") & (self.counts.words != "http")

@@ -36,6 +36,13 @@ class UserData(Subjects):
             evidence = np.append(known, False)[self.anchor] | posts["text"].is_not_null().to_numpy()
             super().__init__(posts, evidence, "no text, and nothing known of its author")
 
+    def among(self, rows: Array) -> "UserData":
+        """Only these subjects, in the same graph."""
+        view = copy(self)
+        view.table, view.evidence, view.anchor = self.table[rows], self.evidence[rows], self.anchor[rows]
+        view._memo = {key: value for key, value in self._memo.items() if not str(key).startswith("post")}
+        return view
+
     def neighbours(self, rows: Array) -> sparse.csr_array:
         """A row a subject, a column a user."""
         anchors = self.anchor[rows]
@@ -78,11 +85,8 @@ class UserData(Subjects):
         return self.graph.users.select("id", "name")[self.neighbours(np.array([row])).indices]
 
     def variants(self, row: int, kept: Array) -> "UserData":
-        view, columns = copy(self), self.neighbours(np.array([row])).indices
-        same = np.full(len(kept), row)
-        view.table, view.evidence, view.anchor = self.table[same], self.evidence[same], self.anchor[same]
+        view, columns = self.among(np.full(len(kept), row)), self.neighbours(np.array([row])).indices
         view._rewired = pattern(np.append(0, kept.sum(axis=1).cumsum()), columns[kept.nonzero()[1]], len(self.graph))
-        view._memo = {key: value for key, value in self._memo.items() if not str(key).startswith("post")}
         return view
 
 

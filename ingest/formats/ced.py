@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-
 from fauxward.ingest.format import Format, guarded
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source

@@ -20,9 +20,9 @@ def _is_pheme(source: Source) -> bool:
     in_thread = folder in (*SOURCE, "reactions", "replies") and name.endswith(".json")
     return (
         in_thread
-        or name in ("annotation.json", *REDUNDANT)
+        or (name in ("annotation.json", *REDUNDANT)
         and bool(re.fullmatch(r"\w+", folder))
-        and (name != "raw.json" or "reddit" in source.parts[-3])
+        and (name != "raw.json" or "reddit" in source.parts[-3]))
     )
 
 

@@ -33,7 +33,7 @@ IMAGE = r"(?i)\.(jpe?g|png|gif|webp)(\?|$)|//i\.redd\.it/"
 
 def fields_of(thing: dict[str, Any]) -> dict[str, Any]:
     """A comment or a submission, under its full name (`t1_...` or `t3_...`)."""
-    is_post = "title" in thing or "parent_id" not in thing and "link_id" not in thing
+    is_post = "title" in thing or ("parent_id" not in thing and "link_id" not in thing)
     prefix, link = "t3_" if is_post else "t1_", thing.get("permalink")
     fields = {
         "id": prefix + str(thing.get("id") or thing["name"]).removeprefix(prefix),

@@ -67,7 +67,9 @@ def _style(data: ThreadData, rows: Array, featuriser: State) -> Array:
 
 
 def _fake_image(data: ThreadData, rows: Array, featuriser: State) -> Array:
-    known = data.table.select(c("likes", "images", "^author_.*$").cast(pl.Float64).fill_null(0))[rows]
+    known = data.table.select(
+        c("likes", "images", "^author_(followers|friends|statuses|verified)$").cast(pl.Float64).fill_null(0)
+    )[rows]
     return np.hstack([_style(data, rows, featuriser), signed_log(known.to_numpy())])
 
 

@@ -1,0 +1,3 @@
+from fauxward.cli import main
+
+main()

@@ -1,0 +1,159 @@
+"""Results for people. Every value is printed as plain text, never as markup."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from fauxward.cli.frame import Result
+from fauxward.core.progress import printable
+
+MOST_ROWS = 200
+FIGURES = ("accuracy", "macro_f1", "auc", "mcc")
+
+
+def _text(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case float():
+            return f"{value:.3f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else str(value)
+        case Mapping():
+            return ", ".join(f"{key}: {_text(inner)}" for key, inner in value.items())
+        case list():
+            return ", ".join(map(_text, value))
+    return printable(str(value))
+
+
+def _line(text: str) -> None:
+    print(printable(text))
+
+
+def _table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> None:
+    if rows := list(rows):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        for name in (columns := columns or list(rows[0])):
+            short = max(len(_text(row.get(name))) for row in rows[:MOST_ROWS]) <= 24
+            table.add_column(Text(_text(name)), overflow="fold", no_wrap=short and len(columns) < 9)
+        for row in rows[:MOST_ROWS]:
+            table.add_row(*(Text(_text(row.get(name))) for name in columns))
+        console = Console()
+        (console if console.is_terminal else Console(width=200)).print(table)
+    if len(rows) > MOST_ROWS:
+        _line(f"... and {len(rows) - MOST_ROWS:,} more rows; --json or --output gives all.")
+
+
+def fields(result: Result) -> None:
+    for name, value in result.items():
+        value = value.to_dicts() if hasattr(value, "to_dicts") else value
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            _line(f"{name}:")
+            _table(value, list(dict.fromkeys(key for row in value[:MOST_ROWS] for key in row)))
+        elif isinstance(value, dict) and value:
+            _line(
+                "\n  ".join(
+                    [f"{name}:", *(f"{key}: {_text(inner)}" for key, inner in value.items() if inner is not None)]
+                )
+            )
+        elif value not in (None, [], {}):
+            _line(f"{name.replace('_', ' ')}: {_text(value)}")
+
+
+def receipt(result: Result) -> None:
+    counts = " + ".join(f"{result[name]:,} {name}" for name in ("loaded", "duplicates", "skipped", "rejected"))
+    _line(f"{'Dry run, nothing stored. ' * result['dry_run']}{result['read']:,} read = {counts}")
+    fields({name: result.get(name) or None for name in ("formats", "updated", "labels", "would_add", "preview")})
+    fields(
+        {
+            "skipped": result["skipped_reasons"],
+            "rejected": result["rejected_reasons"],
+            "rejected records": result["rejected_file"],
+        }
+    )
+    for note in result["notes"]:
+        _line(note)
+
+
+def stats(result: Result) -> None:
+    fields({name: f"{value:,}" if type(value) is int else value for name, value in result.items()})
+
+
+def rows(result: Result) -> None:
+    _table(result["rows"], result["columns"])
+    _line(f"{len(result['rows']):,} rows{', cut at the limit' * result['truncated']}")
+    fields({"changes": result["changes"]})
+
+
+def _named(title: str, named: Mapping[str, Any] | None) -> None:
+    _table(({title: name, **row} for name, row in (named or {}).items() if row), (title, "tested", *FIGURES))
+
+
+def report(result: Result) -> None:
+    _line(
+        f"Target {result['target']}; split: {result['protocol']}; {result['tested']:,} tested in {result['folds']} folds."
+    )
+    methods = result["methods"]
+    table = (
+        {"method": name, "95% of macro_f1": each["intervals"]["macro_f1"], **each} for name, each in methods.items()
+    )
+    _table(table, ("method", *FIGURES, "95% of macro_f1", "precision", "recall", "ece"))
+    name, first = next(iter(methods.items()))
+    if len(first["groups"]) > 1:
+        _named(f"{name} on", dict(list(first["groups"].items())[:10]))
+    _named("without near duplicates", {name: each["without_near_duplicates"] for name, each in methods.items()})
+    _named(f"{name} without", result.get("ablations"))
+    _named(f"{name} at the age", result.get("early"))
+    for line in result["verdict"]:
+        _line(line)
+
+
+def card(result: Result) -> None:
+    shown = ("name", "version", "task", "method", "dataset", "target", "labels", "trained_at")
+    if "models" in result:
+        _table(result["models"], shown) if result["models"] else _line(
+            "There is no model yet; `fauxward train` makes one."
+        )
+    else:
+        fields(
+            {
+                name: result.get(name)
+                for name in (*shown, "classes", "concern", "threshold", "encoder", "versions", "deleted")
+            }
+        )
+        if result.get("evaluation"):
+            report(result["evaluation"])
+
+
+def explanation(result: Result) -> None:
+    fields({name: value for name, value in result.items() if name != "feature_groups"})
+    _table({"feature group": name, **row} for name, row in result["feature_groups"].items())
+
+
+def queue(result: Result) -> None:
+    ranking = ("concern", "predicted") if result["run"] else ()
+    about = ("priority", "reasons", "text") if result["of"] == "post" else ("name",)
+    items = (
+        item | {"text": (item.get("text") or "")[:120], "random": "yes" * item["random"]} for item in result["items"]
+    )
+    _table(items, ("id", *ranking, "label", *about, *(("random",) if ranking else ())))
+    _line(f"{len(result['items']):,} of {result['total']:,}, by {result['order']}.")
+    fields({"warning": result["stale"], "accuracy on random items": result["audit"]})
+
+
+def jobs(result: Result) -> None:
+    last = ({**job, **next(iter(job["runs"]), {})} for job in result["jobs"])
+    _table(last, ("name", "schedule", "next_run", "last_success", "started", "status", "seconds", "error"))
+    _line(
+        "The scheduler is running."
+        if result["serving"]
+        else "No scheduler is running; `fauxward jobs serve` starts one."
+    )
+
+
+def forgotten(result: Result) -> None:
+    fields({"erased": result["erased"]})
+    fields({"models that may still derive from it (train them again, or delete them)": result["models"]})
+    fields({"backups that may still hold it": result["backups"]})

@@ -1,0 +1,84 @@
+"""Commands for reviewing and labelling."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from fauxward.cli.frame import Dataset, ImagesOnly, Result, Target, command, home
+
+Id = Annotated[str, Argument(help="A post's or user's id.")]
+Of = Annotated[Literal["post", "user"] | None, Option(help="Which is meant, where a post and a user share an id.")]
+By = Annotated[str | None, Option(help="Who is labelling; by default your login name.")]
+NewClass = Annotated[bool, Option("--new-class", help="Allow a class that the target does not have yet.")]
+
+
+@command("queue")
+def queue(
+    dataset: Dataset,
+    users: Annotated[bool, Option("--users", help="Rank users, not posts.")] = False,
+    model: Annotated[str | None, Option(help="Whose scores; by default the model that scored last.")] = None,
+    target: Target = None,
+    order: Annotated[str | None, Option(help="score, priority (needs no model) or uncertainty.")] = None,
+    state: Annotated[str, Option(help="unreviewed, reviewed, flagged, disputed, new or all.")] = "unreviewed",
+    since: Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="The first day.")] = None,
+    until: Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="The last day.")] = None,
+    group: Annotated[str | None, Option(help="An event, story or community.")] = None,
+    text: Annotated[str | None, Option(help="Words in the text, name or id.")] = None,
+    copies: Annotated[bool, Option("--group-copies/--all-copies", help="Show one post for each claim.")] = True,
+    images_only: ImagesOnly = False,
+    limit: Annotated[int, Option(min=1, help="How many to show.")] = 20,
+) -> Result:
+    """Show what to review next."""
+    return home().queue(**dict(locals()) | {"since": since and since.date(), "until": until and until.date()})
+
+
+@command()
+def post(id: Id, dataset: Dataset) -> Result:
+    """Show a post with its thread, scores and history of labels."""
+    return home().post(id, dataset)
+
+
+@command()
+def user(id: Id, dataset: Dataset) -> Result:
+    """Show a user with their activity, scores and history of labels."""
+    return home().user(id, dataset)
+
+
+@command()
+def label(
+    id: Id,
+    cls: Annotated[str, Argument(metavar="CLASS")],
+    dataset: Dataset,
+    target: Target = None,
+    of: Of = None,
+    by: By = None,
+    note: Annotated[str | None, Option(help="Why.")] = None,
+    evidence: Annotated[str | None, Option(help="A link to the evidence.")] = None,
+    new_class: NewClass = False,
+) -> Result:
+    """Label a post or user.
+
+    Example: fauxward label 1234 false --dataset election --note "old photo"
+    """
+    return home().label(**locals())
+
+
+@command()
+def undo(id: Id, dataset: Dataset, target: Target = None, of: Of = None, by: By = None) -> Result:
+    """Take back your latest label of a post or user."""
+    return home().undo(**locals())
+
+
+@command()
+def import_labels(
+    path: Annotated[Path, Argument(help="A table with id and label, and perhaps by, note and evidence.")],
+    dataset: Dataset,
+    target: Target = None,
+    of: Of = None,
+    by: By = None,
+    new_class: NewClass = False,
+) -> Result:
+    """Add people's labels from a table."""
+    return home().import_labels(**locals())

@@ -1,0 +1,159 @@
+"""Run one job now, or all of them on their schedules."""
+
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from filelock import Timeout
+
+from fauxward.base import Base
+from fauxward.core.errors import FauxwardError, InputError, choose
+from fauxward.core.progress import say
+from fauxward.graphdb.database import ConnectionLostError
+from fauxward.jobs import alerts
+from fauxward.jobs.config import Job, Step, read_jobs
+from fauxward.jobs.history import History
+from fauxward.jobs.steps import Steps
+
+if TYPE_CHECKING:
+    from fauxward.workspace import Workspace
+
+PASSING = (ConnectionLostError, alerts.DeliveryError)
+SHOWN_RUNS = 20
+
+
+def run(home: "Workspace", name: str) -> dict[str, Any]:
+    """The status is ok, failed, or busy if the job is already running."""
+    job = choose("job", name, read_jobs(home.path))
+    try:
+        held = home.lock(f"job-{name}").acquire(timeout=0.2)  # `jobs list` holds it for a moment
+    except Timeout:
+        return {"job": name, "status": "busy", "error": None, "steps": []}
+    with held, History(home) as history:
+        number, start, steps, errors = history.begin(name), time.monotonic(), [], []
+        for step in job.steps:
+            try:
+                steps.append(
+                    result := {"step": step.step, **_with_retries(Steps(home, history, name, job.dataset), step, job)}
+                )
+                errors += result.get("bad", {}).values()
+            except Exception as error:  # unattended, so even a bug must be recorded and told of
+                known = isinstance(error, FauxwardError | OSError)
+                errors.append(f"{step.step}: {error if known else repr(error)}")
+                if not isinstance(error, alerts.DeliveryError):
+                    break
+        status, text = "failed" if errors else "ok", "\n".join(errors) or None
+        history.end(number, time.monotonic() - start, status, text, steps)
+        if job.on_failure:
+            _tell_of_failure(home, history, name, job, number, text)
+    return {"job": name, "status": status, "error": text, "steps": steps}
+
+
+def _with_retries(steps: Steps, step: Step, job: Job) -> dict[str, Any]:
+    for attempt in range(job.retries):
+        try:
+            return dict(getattr(steps, step.step)(step))
+        except PASSING as error:
+            say(f"{error} Trying again in {2**attempt} s.")
+            time.sleep(2**attempt)
+    return dict(getattr(steps, step.step)(step))
+
+
+def _tell_of_failure(home: Base, history: History, name: str, job: Job, number: int, error: str | None) -> None:
+    """Once for each spell of failures, however long it lasts. A run that was killed counts as a failure."""
+    assert job.on_failure
+    before = [each["status"] for each in history.runs(name, 2)[1:]]
+    if (error and before != ["failed"]) or before == ["interrupted"]:
+        message = {"job": name, "text": f"The Fauxward job {name} failed: {error or 'its previous run was killed'}"}
+        history.queue_alerts(name, alerts.name_of(job.on_failure), "", [(f"run {number}", message)])
+    try:
+        alerts.deliver(history, name, job.on_failure, home.path)
+    except alerts.DeliveryError as undelivered:
+        say(str(undelivered))
+
+
+def listing(home: Base) -> dict[str, Any]:
+    jobs = []
+    with History(home) as history:
+        for name, job in read_jobs(home.path).items():
+            runs, upcoming = history.runs(name, SHOWN_RUNS), job.next_run(datetime.now(UTC))
+            if runs and runs[0]["status"] == "running":
+                with suppress(Timeout), home.lock(f"job-{name}").acquire(timeout=0):
+                    runs = [
+                        each | {"status": each["status"].replace("running", "interrupted")}
+                        for each in history.runs(name, SHOWN_RUNS)
+                    ]
+            jobs.append(
+                {
+                    "name": name,
+                    "schedule": job.schedule,
+                    "timezone": job.timezone,
+                    "steps": [step.step for step in job.steps],
+                    "next_run": upcoming and upcoming.isoformat(),
+                    "last_success": next((each["started"] for each in history.runs(name, 1, "ok")), None),
+                    "undelivered_alerts": len(history.pending_alerts(name)),
+                    "bad_files": history.bad_files(name),
+                    "runs": runs,
+                }
+            )
+    try:
+        with home.lock("scheduler").acquire(timeout=0):
+            return {"serving": False, "jobs": jobs}
+    except Timeout:
+        return {"serving": True, "jobs": jobs}
+
+
+def serve(home: Base) -> None:
+    """Each run is a process of its own, so neither its memory nor a crash stays with the scheduler."""
+    from apscheduler.schedulers.background import BackgroundScheduler
+    from apscheduler.triggers.base import BaseTrigger
+
+    class Cron(BaseTrigger):  # type: ignore[misc]
+        """APScheduler's own numbers the weekdays differently from cron."""
+
+        def __init__(self, job: Job) -> None:
+            self.job = job
+
+        def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime | None:
+            return self.job.next_run(previous or now)
+
+    children: set[subprocess.Popen[bytes]] = set()
+
+    def launch(name: str) -> None:
+        children.add(child := subprocess.Popen([*home.command(), "jobs", "run", name]))
+        child.wait()
+        children.discard(child)
+
+    if not (jobs := {name: job for name, job in read_jobs(home.path).items() if job.schedule}):
+        raise InputError(
+            f"No job in {home.path / 'jobs.toml'} has a schedule. docs/operations.md shows how to write one."
+        )
+    try:
+        held = home.lock("scheduler").acquire(timeout=1)
+    except Timeout:
+        raise InputError("Another `jobs serve` is already running for this workspace.") from None
+    scheduler, now = BackgroundScheduler(timezone=UTC), datetime.now(UTC)
+    with History(home) as history:
+        for name, job in jobs.items():
+            last = next(iter(history.runs(name, 1)), None)
+            due = job.next_run(datetime.fromisoformat(last["started"]) if last else now)
+            first = now if due is None or due < now or (last and last["status"] == "running") else due  # catch up, once
+            scheduler.add_job(
+                launch, Cron(job), [name], name=name, next_run_time=first, coalesce=True, misfire_grace_time=None
+            )
+            say(f"{name}: next run at {first:%Y-%m-%d %H:%M:%S %Z}")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with held:
+        scheduler.start()
+        try:
+            while True:
+                time.sleep(60)
+                scheduler.wakeup()  # its own timer stands still while the machine sleeps
+        finally:
+            scheduler.shutdown(wait=False)
+            for child in list(children):
+                child.terminate()

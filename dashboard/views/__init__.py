@@ -1,0 +1,1 @@
+"""A short script for each page."""

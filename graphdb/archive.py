@@ -1,0 +1,183 @@
+"""The graph as pages of plain values and back, through Bolt alone, so that it works on any server."""
+
+import base64
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pytz
+from neo4j import spatial, time
+
+from fauxward.core.tables import Array
+from fauxward.graphdb import erasure
+from fauxward.graphdb.columns import in_pages
+from fauxward.graphdb.database import Database
+
+PAGE = 10_000
+OURS = "Post|Comment|User|Label|ScoreRun|FauxwardTarget|FauxwardLoad"
+EACH = "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i"
+# Text is far quicker to move than the driver's own temporal objects, so the usual times travel as text.
+TIMES = ("created_at", "likes_seen_at", "at")
+
+
+def _encoded(value: Any) -> Any:
+    """A value as JSON can hold it. No property is a map, so a map can stand for the types that JSON lacks."""
+    match value:
+        case spatial.Point():
+            return {"point": [value.srid, *value]}
+        case time.Duration():
+            return {"Duration": [value.months, value.days, value.seconds, value.nanoseconds]}
+        case time.Date() | time.Time() | time.DateTime():
+            return {
+                type(value).__name__: value.iso_format(),
+                "zone": getattr(getattr(value, "tzinfo", None), "zone", None),
+            }
+        case list():
+            return [_encoded(each) for each in value]
+        case bytes():
+            return {"bytes": base64.b64encode(value).decode()}
+        case float() if not np.isfinite(value):
+            return {"float": str(value)}
+    return value
+
+
+def _decoded(value: Any) -> Any:
+    match value:
+        case list():
+            return [_decoded(each) for each in value]
+        case {"float": text}:
+            return float(text)
+        case {"bytes": text}:
+            return base64.b64decode(text)
+        case {"point": [srid, *place]}:
+            return (spatial.WGS84Point if srid in (4326, 4979) else spatial.CartesianPoint)(place)
+        case {"Duration": [months, days, seconds, nanoseconds]}:
+            return time.Duration(months=months, days=days, seconds=seconds, nanoseconds=nanoseconds)
+        case {"DateTime": text, "zone": zone}:
+            moment = time.DateTime.from_iso_format(text)
+            return moment.astimezone(pytz.timezone(zone)) if zone else moment
+        case {"Date": text}:
+            return time.Date.from_iso_format(text)
+        case {"Time": text}:
+            return time.Time.from_iso_format(text)
+    return value
+
+
+def _properties(variable: str) -> str:
+    """Cypher for a map of the properties, with the usual times as `{time: text}`."""
+    times = (
+        f"{name}: CASE WHEN {variable}.{name} IS :: ZONED DATETIME NOT NULL "
+        f"THEN {{time: toString({variable}.{name})}} ELSE {variable}.{name} END"
+        for name in TIMES
+    )
+    return f"{variable} {{.*, {', '.join(times)}}}"
+
+
+def _packed(maps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        {
+            name: value if type(value) in (str, int, dict) else _encoded(value)
+            for name, value in each.items()
+            if value is not None
+        }
+        for each in maps
+    ]
+
+
+def dump(db: Database, *, everything: bool) -> Iterator[dict[str, Any]]:
+    """Pages of nodes, then of edges. Holding the gateway's lock meanwhile keeps our own writers waiting.
+
+    Unless `everything`, the nodes are ours and those that people attached directly to ours.
+    """
+    with db.write() as write:
+        yield {"writes": write.revision}
+        ours = f"(n:{OURS} AND n.dataset IN $datasets OR n:FauxwardDataset|FauxwardErased)"
+        match = "MATCH (n) WHERE NOT n:FauxwardStore|PendingScoreRun" if everything else f"MATCH (n) WHERE {ours}"
+        own = nodes = np.unique(np.array(db.value(f"{match} RETURN collect(id(n))", datasets=db.datasets()), np.int64))
+        if not everything:
+            attached = f"{EACH} MATCH (n)--(m) WHERE NOT m:PendingScoreRun RETURN collect(DISTINCT id(m))"
+            found = in_pages(lambda page: np.array(db.value(attached, nodes=page), np.int64), own, "attached nodes")
+            nodes = np.unique(np.concatenate([own, *found]))
+        kept = np.zeros(int(nodes.max(initial=0)) + 2, bool)
+        kept[nodes] = True
+        read = f"{EACH} WITH labels(n) AS labels, collect(i) AS ids, collect({_properties('n')}) AS maps RETURN *"
+        for page in in_pages(lambda page: db.read(read, nodes=page), nodes, "nodes", PAGE):
+            yield from ({"labels": row["labels"], "ids": row["ids"], "maps": _packed(row["maps"])} for row in page)
+        follow = (
+            f"{EACH} MATCH (n)-[r]->(m) WITH type(r) AS type, isEmpty(keys(r)) AS bare, i, m, r "
+            f"RETURN type, bare, collect(i), collect(id(m)), collect(CASE WHEN NOT bare THEN {_properties('r')} END)"
+        )
+        edges = db.value("MATCH ()-[r]->() RETURN count(r)")
+        size = int(np.clip(10 * PAGE * len(nodes) / max(edges, 1), 100, 2 * PAGE))
+        for page in in_pages(lambda page: db.read(follow, nodes=page), nodes, "edges", size):
+            for kind, _, sources, targets, maps in page:
+                inside = np.flatnonzero(kept.take(targets, mode="clip"))
+                ends = {"sources": np.take(sources, inside).tolist(), "targets": np.take(targets, inside).tolist()}
+                yield {"type": kind, **ends, "maps": _packed([maps[at] for at in inside] if maps else [])}
+        write.transaction.rollback()
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("\\u0060", "`").replace("`", "``") + "`"
+
+
+def _setting(variable: str, maps: list[dict[str, Any]]) -> tuple[str, dict[str, Any]]:
+    """Cypher that gives the variable the properties of row `i`, and its parameters."""
+    times = {name: [each[name]["time"] if "time" in _map(each.get(name)) else None for each in maps] for name in TIMES}
+    times = {name: values for name, values in times.items() if any(values)}
+    plain = [{name: _decoded(value) for name, value in each.items() if "time" not in _map(value)} for each in maps]
+    more = "".join(f", {variable}.{name} = coalesce(datetime(${name}[i]), {variable}.{name})" for name in times)
+    return f"SET {variable} = $maps[i]{more}" if maps else "", {"maps": plain, **times}
+
+
+def _map(value: Any) -> dict[str, Any]:
+    return value if type(value) is dict else {}
+
+
+def restore(db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], *, everything: bool) -> None:
+    """Replace what is stored. Datasets and score runs appear only at the end, in one write."""
+    old = sorted({*db.datasets(), *(db.interrupted_restore() or ())})
+    for name in set(datasets) - set(old):
+        db.claim(name)
+    with db.write() as write:
+        write.run("MATCH (s:FauxwardStore) SET s.restoring = $names, s.uid = randomUUID()", names=old + datasets)
+        write.run("MATCH (d:FauxwardDataset) DETACH DELETE d")
+    for name in old:
+        erasure.forget_dataset(db, name)
+    leftovers = "NOT n:FauxwardStore" if everything else "n:FauxwardErased|FauxwardRestoring"
+    erasure.delete(db, "", db.value(f"MATCH (n) WHERE {leftovers} RETURN collect(id(n))"))
+    node: Array = np.zeros(0, np.int64)
+    writes = 0
+    for page in pages:
+        writes = page.get("writes", writes)
+        for start in range(0, len(page.get("ids", page.get("sources", ()))), 2 * PAGE):
+            some = slice(start, start + 2 * PAGE)
+            clause, parameters = _setting("x", page["maps"][some])
+            with db.write() as write:
+                if "labels" in page:
+                    ids = page["ids"][some]
+                    node = np.pad(node, (0, 2 * max(ids) + 1)) if max(ids) >= len(node) else node
+                    labels = "".join(f":{_quoted(name)}" for name in _while_restoring(page["labels"]))
+                    create = f"UNWIND range(0, $count - 1) AS i CREATE (x{labels}) {clause} RETURN collect(id(x))"
+                    node[ids] = write.run(create, count=len(ids), **parameters)[0][0]
+                else:
+                    write.run(
+                        "UNWIND range(0, size($sources) - 1) AS i MATCH (a) WHERE id(a) = $sources[i] "
+                        f"WITH a, i MATCH (b) WHERE id(b) = $targets[i] CREATE (a)-[x:{_quoted(page['type'])}]->(b) {clause}",
+                        sources=node[page["sources"][some]].tolist(),
+                        targets=node[page["targets"][some]].tolist(),
+                        **parameters,
+                    )
+    with db.write() as write:
+        write.run("MATCH (n:FauxwardRestoring:PendingScoreRun) REMOVE n:PendingScoreRun SET n:ScoreRun")
+        write.run(
+            "MATCH (n:FauxwardRestoring:PendingFauxwardDataset) REMOVE n:PendingFauxwardDataset SET n:FauxwardDataset"
+        )
+        write.run("MATCH (n:FauxwardRestoring) REMOVE n:FauxwardRestoring")
+        write.run("MATCH (s:FauxwardStore) REMOVE s.restoring SET s.writes = s.writes + $writes", writes=writes)
+
+
+def _while_restoring(labels: list[str]) -> list[str]:
+    """Whatever a dataset's name does not lead to is marked, so that a second attempt can clear it away."""
+    hidden = [f"Pending{name}" if name in ("ScoreRun", "FauxwardDataset") else name for name in labels]
+    return labels if {"Post", "Comment", "User", "Label"} & set(labels) else [*hidden, "FauxwardRestoring"]
