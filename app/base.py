@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -39,7 +40,7 @@ class Base:
             LocalNeo4j(self.path / "neo4j", self.settings),
         )
         self.local = None if remote else local
-        self._locate = (lambda: remote) if remote else local.start
+        self._locate: Callable[[], Address] = (lambda: remote) if remote else local.start
         self.db = Database(self._locate)
 
     def __enter__(self) -> Self:

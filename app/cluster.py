@@ -63,7 +63,8 @@ def score_parts(
         ids = pulling.posts(home, request.dataset)["id"].to_list() if ids is None else ids
         size = max(PART, len(ids) // MOST_PARTS)
         parts = [ids[start : start + size] for start in range(0, max(len(ids), 1), size)]
-    return pl.concat(_map(home, _connect(address), _score, (request, card, state), parts))
+    scores: list[pl.DataFrame] = _map(home, _connect(address), _score, (request, card, state), parts)
+    return pl.concat(scores)
 
 
 def _fold(home: Base, shared: tuple[Request, pl.Series, Any, str, str | None], fold: Any) -> Any:

@@ -35,19 +35,39 @@ SCENES = {
         "Tanks rolling past the station|A statue toppled into the canal|Shops boarded up along the high street"
     ),
 }
-PLACES = ["Northport", "Ashby", "Kelmouth", "Dunmore", "Eastvale", "Harlow", "Redcliff", "Stanmoor", "Wexley", "Oakhaven", "Brightling", "Corwen"]
-LEADS = ["Unbelievable:", "Just now:", "Look at this.", "Sent in by a reader:", "My cousin took this.", "Photo:", "They won't show you this."]
+PLACES = "Northport Ashby Kelmouth Dunmore Eastvale Harlow Redcliff Stanmoor Wexley Oakhaven Corwen".split()
+LEADS = [
+    "Unbelievable:",
+    "Just now:",
+    "Look at this.",
+    "Sent in by a reader:",
+    "My cousin took this.",
+    "Photo:",
+    "They won't show you this.",
+]
 REPLIES = {
-    "debunk": "This is fake, the shadows are all wrong.|Photoshopped. Look at the edges!|This picture is from 2014 and another "
-    "country.|Old photo, it goes round every year.|Snopes debunked this already https://example.org/fact-check|Reverse image "
-    "search says it is from a film.|False alarm, please delete this.|What a terrible edit, nobody should fall for it.",
-    "doubt": "Is this real?|Source?|Can anyone confirm this?|Where exactly was this taken?|I live there and saw nothing like "
-    "it.|Hmm, why is no news site reporting it?|Really? That looks odd to me.",
-    "witness": "I was there, it was just like this.|My sister sent me the same view from her window.|The local paper has more "
-    "pictures of it.|Great shot, credit to the photographer!|Saw it on the evening news too.|Can confirm, I drove past at six.",
-    "react": "Wow.|Stay safe everyone!|That is so sad.|Amazing, what a beautiful picture.|This is awful.|Sharing this with "
-    "my family.|What a year.|Oh no|Hope everybody is all right.|Incredible!",
-    "answer": "Thanks, good to know.|You are wrong about that.|Exactly what I thought.|Who cares?|Good point.|No way.",
+    "debunk": (
+        "This is fake, the shadows are all wrong.|Photoshopped. Look at the edges!|This picture is from 2014 and "
+        "another country.|Old photo, it goes round every year.|Snopes debunked this already "
+        "https://example.org/fact-check|Reverse image search says it is from a film.|False alarm, please delete "
+        "this.|What a terrible edit, nobody should fall for it."
+    ),
+    "doubt": (
+        "Is this real?|Source?|Can anyone confirm this?|Where exactly was this taken?|I live there and saw nothing"
+        " like it.|Hmm, why is no news site reporting it?|Really? That looks odd to me."
+    ),
+    "witness": (
+        "I was there, it was just like this.|My sister sent me the same view from her window.|The local paper has "
+        "more pictures of it.|Great shot, credit to the photographer!|Saw it on the evening news too.|Can confirm,"
+        " I drove past at six."
+    ),
+    "react": (
+        "Wow.|Stay safe everyone!|That is so sad.|Amazing, what a beautiful picture.|This is awful.|Sharing this "
+        "with my family.|What a year.|Oh no|Hope everybody is all right.|Incredible!"
+    ),
+    "answer": (
+        "Thanks, good to know.|You are wrong about that.|Exactly what I thought.|Who cares?|Good point.|No way."
+    ),
 }
 # How often each kind of reply comes under each kind of post.
 MIXES = {"fauxtography": (14, 14, 5, 67), "genuine": (3, 8, 13, 76)}
@@ -96,8 +116,12 @@ def _thread(number: int, draw: random.Random) -> Iterator[dict[str, Any]]:
     yield from earlier
 
 
+def is_generated(home: "Workspace", dataset: str) -> bool:
+    return dataset == DATASET and {each["name"] for each in stats.inputs(home.db, dataset)} <= {FILE}
+
+
 def run_demo(home: "Workspace") -> dict[str, Any]:
-    if DATASET in home.datasets() and {each["name"] for each in stats.inputs(home.db, DATASET)} - {FILE}:
+    if DATASET in home.datasets() and not is_generated(home, DATASET):
         raise InputError(f"This workspace has a dataset '{DATASET}' of your own. Run the demo in another workspace.")
     say("The demo's threads are generated: no post or account is real, and its scores show nothing about accuracy.")
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,5 @@
-"""Plots of an evaluation, for the dashboard and the HTML report. Colours are Okabe and Ito's, for colour-blind readers."""
+"""Plots of an evaluation, for the dashboard and the HTML report.
+Colours are Okabe and Ito's, for colour-blind readers."""
 
 import html
 from typing import Any

@@ -86,7 +86,7 @@ def _save(
     if len(np.unique(trial.y[np.setdiff1d(rows, held_out)])) > 1:
         rows = np.setdiff1d(rows, held_out)
     model = Model.fit(method, data, target, trial.y, Fold("all", rows, rows[:0]), trial.split, request.choices)
-    state = model.state | {"familiar": data.familiar(rows), "trained_on": data.table["id"].gather(rows)}
+    state: State = model.state | {"familiar": data.familiar(rows), "trained_on": data.table["id"].gather(rows)}
     validation, taught = state["validation"], np.where(np.isin(np.arange(len(data)), rows), trial.y, -1)
     card = {
         "task": request.task,
@@ -151,7 +151,8 @@ def compare(home: Base, references: list[str], dataset: str | None, trial: Trial
 
 
 def retrain(home: Base, name: str, dataset: str | None, *, promote: bool) -> dict[str, Any]:
-    """Train a new version as the one in use was trained, keeping half of the newer labels from both to judge them by."""
+    """Train a new version as the one in use was trained, keeping half of the newer labels from both to
+    judge them by."""
     card = home.store.card(name)
     request, old = request_of(card, dataset=dataset or card["dataset"]), load(home, card)
     trial = problems.trial(home, request, strict=False)
@@ -169,7 +170,10 @@ def retrain(home: Base, name: str, dataset: str | None, *, promote: bool) -> dic
         return result | {"reason": "the classes have changed, so the two cannot be compared; train a new model"}
     if len(held) < FEWEST_TO_COMPARE or len(np.unique(trial.y[held])) < 2:
         return result | {
-            "reason": f"too few new labels to judge by: {len(new)}, and about {2 * FEWEST_TO_COMPARE} of two classes are needed"
+            "reason": (
+                f"too few new labels to judge by: {len(new)}, and about "
+                f"{2 * FEWEST_TO_COMPARE} of two classes are needed"
+            )
         }
     rows = np.setdiff1d(np.flatnonzero(trial.y >= 0), held)
     rival = _save(home, request, card["name"], old.method, trial, rows, tested=True, promote=False)

@@ -105,7 +105,7 @@ def _typed_as_stored(records: Records, stored: dict[str, pl.DataType]) -> Record
     """An attribute keeps the type that it first had, except that whole numbers may become fractions."""
     for name in stored.keys() & set(records.users.columns):
         values = records.users[name]
-        if values.dtype != stored[name] and (stored[name], values.dtype) != (pl.Int64, pl.Float64):
+        if values.dtype != stored[name] and (stored[name], values.dtype) != (pl.Int64(), pl.Float64()):
             cast = values.cast(stored[name], strict=False) if values.dtype != pl.String else values.clear(len(values))
             if cast.count() < values.count():
                 raise InputError(

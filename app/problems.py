@@ -69,7 +69,8 @@ def labelled(home: Base, request: Request, table: pl.DataFrame, of: str) -> tupl
     counts = Counter(found["target"])
     if not counts:
         raise InputError(
-            f"The dataset {request.dataset} has no labelled {of}s. Load a table with a label column (--map label=COLUMN), "
+            f"The dataset {request.dataset} has no labelled {of}s. Load a table with a "
+            f"label column (--map label=COLUMN), "
             "or add labels with `fauxward label` or the dashboard's queue."
         )
     name = request.target or max(sorted(counts), key=lambda each: counts[each])

@@ -12,7 +12,8 @@ WHERE r.as_of IS NULL AND NOT (n)-[:LABELLED]->()
 {LATEST}
 WHERE s.concern IS NOT NULL
 RETURN n.id AS post, s.concern AS score, n.text AS text ORDER BY score DESC LIMIT 100""",
-    "Where the model and a label disagree": """MATCH (l:Label)<-[:LABELLED]-(n)-[s:SCORED]->(r:ScoreRun {dataset: $dataset, target: l.target})
+    "Where the model and a label disagree": """MATCH (l:Label)<-[:LABELLED]-(n)-[s:SCORED]->(r:ScoreRun
+    {dataset: $dataset, target: l.target})
 WHERE r.as_of IS NULL
 WITH n, l, s ORDER BY r.number DESC
 WITH n, l, collect(s)[0] AS s
@@ -22,7 +23,8 @@ RETURN n.id AS id, l.class AS label, s.predicted AS predicted, s.concern AS scor
 WITH p, u, coalesce(s.delay, duration.inSeconds(p.created_at, s.created_at).seconds) AS seconds ORDER BY seconds
 WITH p, collect(u)[..5] AS first
 UNWIND first AS u
-RETURN u.id AS user, u.name AS name, count(p) AS times_among_first_five ORDER BY times_among_first_five DESC LIMIT 100""",
+RETURN u.id AS user, u.name AS name, count(p) AS times_among_first_five ORDER BY times_among_first_five
+DESC LIMIT 100""",
     "The same link within a minute": """MATCH (u:User)-[:WROTE]->(p:Post {dataset: $dataset}) WHERE p.id IS NOT NULL
 UNWIND p.links AS link
 WITH link, p, u ORDER BY p.created_at
@@ -31,7 +33,8 @@ UNWIND range(1, size(posts) - 1) AS i
 WITH link, posts[i - 1] AS a, posts[i] AS b
 WHERE a.user <> b.user AND b.at <= a.at + duration('PT1M')
 RETURN link, a.user AS first, b.user AS second, b.at AS at LIMIT 100""",
-    "Bridges between events": """MATCH (p:Post {dataset: $dataset}) WHERE p.id IS NOT NULL AND coalesce(p.event, p.community) IS NOT NULL
+    "Bridges between events": """MATCH (p:Post {dataset: $dataset}) WHERE p.id IS NOT NULL AND
+    coalesce(p.event, p.community) IS NOT NULL
 MATCH (p)<-[:REPLIES_TO*0..1]-()<-[:WROTE|SHARED]-(u:User)
 WITH u, collect(DISTINCT coalesce(p.event, p.community)) AS groups WHERE size(groups) > 1
 RETURN u.id AS user, u.name AS name, groups ORDER BY size(groups) DESC LIMIT 100""",

@@ -76,8 +76,8 @@ class Filters:
             searched = c("id", "text", "author_name") if of == "post" else c("id", "name")
             tests.append(pl.any_horizontal(searched.str.to_lowercase().str.contains(self.text.lower(), literal=True)))
         if of == "post":
-            tests += [c.created_at.dt.date() >= self.since] if self.since else []
-            tests += [c.created_at.dt.date() <= self.until] if self.until else []
+            tests += [c.created_at.dt.date() >= pl.lit(self.since).dt.date()] if self.since else []
+            tests += [c.created_at.dt.date() <= pl.lit(self.until).dt.date()] if self.until else []
             tests += [pl.any_horizontal(c("event", "story", "community") == self.group.lower())] if self.group else []
             tests += [c.has_image] if self.images_only else []
         return tests
@@ -193,7 +193,7 @@ def post(home: Base, dataset: str, id: str) -> dict[str, Any]:
 def user(home: Base, dataset: str, id: str) -> dict[str, Any]:
     node = labelling.locate(home, dataset, pl.Series([id]), "user")[1][0]
     judged = next((each for each in labelling.targets(home, dataset) if each["of"] == "post"), None)
-    acts, about = people.activity(home.db, node, judged and judged["target"]), people.profile(home.db, node)
+    acts, about = people.activity(home.db, node, judged["target"] if judged else None), people.profile(home.db, node)
     evidence = []
     for act in people.ACTS:
         if (rows := acts.filter(c.act == act)).height:

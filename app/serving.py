@@ -49,6 +49,10 @@ def serve(home: Base, port: int | None, address: str, *, browser: bool) -> None:
         "server.port": port,
         "server.headless": True,  # otherwise Streamlit asks for an email address
         "server.fileWatcherType": "none",
+        "server.enableAgentApi": False,
+        "client.showErrorLinks": False,
+        # a table's own download would hold real names, and cells that run as formulas
+        "client.disableDataExport": True,
         "server.maxUploadSize": 2048,
         "browser.gatherUsageStats": False,
         "browser.serverAddress": "localhost",
@@ -59,7 +63,9 @@ def serve(home: Base, port: int | None, address: str, *, browser: bool) -> None:
     }
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(Path(spec.origin).with_name("main.py"))]
     command += [f"--{name}={value}" for name, value in options.items()]
-    environment = os.environ | {"FAUXWARD_WORKSPACE": str(home.path), "FAUXWARD_PUBLIC": "1" if public else ""}
+    if not public:  # so that a web page cannot reach the dashboard by pointing a name of its own at this machine
+        command += [f"--server.allowedHosts={host}" for host in ("localhost", "127.0.0.1", "::1", address)]
+    environment = os.environ | {"FAUXWARD_WORKSPACE": str(home.path)}
     if home.local:
         environment.pop("NEO4J_URI", None)
     url = f"http://{'localhost' if public else f'[{address}]' if ':' in address else address}:{port}"

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fauxward.base import Base
-from fauxward.core.classes import CATEGORIES
+from fauxward.core.classes import CATEGORIES, TASKS
 from fauxward.core.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from fauxward.ingest.options import Options
     from fauxward.problems import Request
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -40,24 +41,31 @@ class Workspace(Base):
     ) -> Result:
         """Load files, folders or archives. `options` are the fields of `fauxward.ingest.options.Options`."""
         from fauxward import loading
-        from fauxward.ingest.options import Options
 
         listed = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        options |= {name: _names(options.get(name)) for name in ("concern", "community", "thread")}
-        chosen = Options(**{name: value for name, value in options.items() if value is not None})
-        return loading.ingest(self, listed, dataset, chosen, images_only=images_only, dry_run=dry_run)
+        return loading.ingest(self, listed, dataset, _options(options), images_only=images_only, dry_run=dry_run)
 
     def datasets(self) -> list[str]:
         return self.db.datasets() if self.has_store else []
 
+    def columns(self, path: PathLike, **options: Any) -> Result:
+        """A table's columns and first rows, and the field that each is taken for. Nothing for other files."""
+        from fauxward.ingest.load import peek
+
+        return peek(Path(path).expanduser(), _options(options))
+
+    def is_generated(self, dataset: str) -> bool:
+        from fauxward import demo
+
+        return demo.is_generated(self, dataset)
+
     def stats(self, dataset: str, *, images_only: bool = False) -> Result:
         """What is stored. Placeholders are counted apart."""
-        from fauxward import labelling
         from fauxward.graphdb import stats
 
         count = stats.count_with_images if images_only else stats.count
         counts = self.cache.get(dataset, f"stats {images_only}", lambda: {"counts": count(self.db, dataset)})["counts"]
-        return {"dataset": dataset, **counts, "targets": labelling.targets(self, dataset)}
+        return {"dataset": dataset, **counts, "targets": self.targets(dataset)}
 
     def evaluate(
         self,
@@ -222,6 +230,25 @@ class Workspace(Base):
         chosen = review.Filters(since=since, until=until, **filters)
         return review.queue(self, dataset, "user" if users else "post", model, target, order, chosen, limit, offset)
 
+    def targets(self, dataset: str) -> list[Result]:
+        """Each target with its classes' counts and its classes of concern, the one with most labels first."""
+        from fauxward import labelling
+
+        return labelling.targets(self, dataset)
+
+    def runs(self, dataset: str) -> list[Result]:
+        """The score runs, newest first."""
+        from fauxward.graphdb import scores
+
+        return [run | {"of": TASKS[run["task"]]} for run in scores.runs(self.db, dataset)]
+
+    def groups(self, dataset: str) -> list[str]:
+        """The posts' events, communities and stories."""
+        posts = self.overview(dataset)
+        return [
+            name for column in ("event", "community", "story") for name in posts[column].drop_nulls().unique().sort()
+        ]
+
     def overview(self, dataset: str) -> "pl.DataFrame":
         """A row for each post, with its review priority and how complete its thread is."""
         from fauxward import review
@@ -315,7 +342,8 @@ class Workspace(Base):
         return Export(self, dataset, what, ids, model, real_names, images_only).write(Path(output))
 
     def forget(self, dataset: str, *, user: str | None = None, post: str | None = None, all: bool = False) -> Result:
-        """Erase a user, a post with its thread, or the dataset. Lists the models and backups that may derive from it."""
+        """Erase a user, a post with its thread, or the dataset.
+        Lists the models and backups that may derive from it."""
         from fauxward import forgetting
 
         return forgetting.forget(self, dataset, user, post, whole=all)
@@ -401,9 +429,9 @@ class Workspace(Base):
 
     def jobs_serve(self) -> None:
         """Run the jobs on their schedules, until interrupted."""
-        from fauxward.jobs import runner
+        from fauxward.jobs import scheduler
 
-        runner.serve(self)
+        scheduler.serve(self)
 
     def db_start(self) -> Result:
         self.db.read("RETURN 0")
@@ -455,6 +483,13 @@ class Workspace(Base):
         if dashboard:
             self.dashboard(port)
         return result
+
+
+def _options(given: Result) -> "Options":
+    from fauxward.ingest.options import Options
+
+    given = given | {name: _names(given.get(name)) for name in ("concern", "community", "thread")}
+    return Options(**{name: value for name, value in given.items() if value is not None})
 
 
 def _text(value: object) -> str | None:

@@ -5,6 +5,7 @@ python benchmarks/full_size.py [DIVISOR]    # a divisor shrinks the graph, for a
 
 import shutil
 import sys
+from functools import partial
 
 import generated
 import numpy as np
@@ -20,7 +21,10 @@ from fauxward.graphdb import scores
 def bare_import(folder):
     """neo4j-admin on the same files, without weights. Giving them its kind of header is not timed."""
     fields = "created,verified:boolean,description:long,favourites:long,followers:long,statuses:long,friends:long"
-    headers = {"user_info.csv": f"id:ID,{fields},country,state,city\n", "user_graph.csv": ":START_ID,:END_ID,weight:IGNORE\n"}
+    headers = {
+        "user_info.csv": f"id:ID,{fields},country,state,city\n",
+        "user_graph.csv": ":START_ID,:END_ID,weight:IGNORE\n",
+    }
     with workspace() as home, home.local.staging() as server:
         for name, header in headers.items():
             with (folder / name).open("rb") as source, (server.home / name).open("wb") as copy:
@@ -35,7 +39,10 @@ def main(divisor):
     users, edges = (size // divisor for size in generated.MEDIAEVAL)
     folder = generated.mediaeval(SCRATCH / f"mediaeval-{edges}", users, edges)
     files, truth = sorted(folder.glob("*.csv")), pl.read_parquet(folder / "truth.parquet")
-    print(f"{users:,} users, {edges:,} edges\n\n| Work | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    print(
+        f"{users:,} users, {edges:,} edges\n\n| Work | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|",
+        flush=True,
+    )
     with workspace() as home, peak_memory() as peaks:
         ingest, receipt = timed(home.ingest, files, "big", weights=False)
         assert receipt["route"] == "import" and not receipt["rejected"]
@@ -51,26 +58,40 @@ def main(divisor):
 
         training = timed(home.train, "users", "big", "default")[0]
         request = problems.Request("users", "big")
-        scoring, rows = timed(lambda: learning.load(home, home.store.card("default")).scores(problems.subjects(home, request)))
+        scoring, rows = timed(
+            lambda: learning.load(home, home.store.card("default")).scores(problems.subjects(home, request))
+        )
         run = {name: home.store.card("default")[name] for name in ("task", "target", "classes", "concern", "threshold")}
         writing = timed(scores.write_run, home.db, "big", run | {"model": "default", "complete": True}, rows)[0]
-        assert home.query("MATCH (:User)-[s:SCORED]->(:ScoreRun) RETURN count(s.concern) AS n")["rows"] == [{"n": users}]
+        assert home.query("MATCH (:User)-[s:SCORED]->(:ScoreRun) RETURN count(s.concern) AS n")["rows"] == [
+            {"n": users}
+        ]
         print(f"train {training:.0f} s, score {scoring:.0f} s, write {writing:.0f} s, peak {peaks}", flush=True)
 
         tested = truth.with_columns(id=pl.col("user").cast(pl.String), spreads=pl.col("label") == 2)
         found = tested.join(rows, on="id")
-        print(f"MCC of the default: {matthews_corrcoef(found['spreads'], found['predicted'] == 'spreader'):.3f}", flush=True)
+        print(
+            f"MCC of the default: {matthews_corrcoef(found['spreads'], found['predicted'] == 'spreader'):.3f}",
+            flush=True,
+        )
         home.train("users", "big", "cutdown", method="cutdown", evaluate=False)
         data = problems.subjects(home, request)
         data = data.among(np.flatnonzero(data.table["id"].is_in(tested["id"].implode())))
         found = tested.join(learning.load(home, home.store.card("cutdown")).scores(data), on="id")
-        print(f"MCC of cutdown: {matthews_corrcoef(found['spreads'], found['predicted'] == 'spreader'):.3f}", flush=True)
+        print(
+            f"MCC of cutdown: {matthews_corrcoef(found['spreads'], found['predicted'] == 'spreader'):.3f}", flush=True
+        )
         print(f"peak gigabytes: {peaks}", flush=True)
         del data
 
         parts = (torch.from_numpy(each.astype(np.int32)) for each in (network.starts, network.targets))
         matrix, x = torch.sparse_csr_tensor(*parts, torch.ones(edges), (users, users)), torch.randn(users, 32)
-        row("Training and scoring, against 60 sparse products", training + scoring, 60 * best(lambda: matrix @ x)[0], 1)
+        row(
+            "Training and scoring, against 60 sparse products",
+            training + scoring,
+            60 * best(partial(torch.matmul, matrix, x))[0],
+            1,
+        )
     del matrix, network
     row("Ingest without weights, against the bare import", ingest, bare_import(folder), 1 / 1.5)
     with workspace() as home, peak_memory() as peaks:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import zstandard
 
 MEDIAEVAL = 1_679_011, 268_694_698
 COMMUNITIES, INSIDE = 40, 0.25
@@ -67,7 +68,10 @@ def threads(posts: int, comments: int, *, chain: bool = False, prefix: str = "")
     random, size = np.random.default_rng(0), comments + 1
     place, row = np.tile(np.arange(size), posts), np.arange(posts * size)
     parent = row - 1 if chain else row - place + (random.random(len(row)) ** 3 * place).astype(int)
-    words = pl.Series([f"word{n}" for n in range(5000)] + ["is", "this", "fake", "real", "photo", "good", "bad", "the", "a", "source"] * 300)
+    words = pl.Series(
+        [f"word{n}" for n in range(5000)]
+        + ["is", "this", "fake", "real", "photo", "good", "bad", "the", "a", "source"] * 300
+    )
     text = pl.concat_str([words.gather(random.integers(0, len(words), len(row))) for _ in range(10)], separator=" ")
     is_post = pl.Series(place == 0)
     return pl.select(
@@ -81,3 +85,22 @@ def threads(posts: int, comments: int, *, chain: bool = False, prefix: str = "")
             pl.Series(np.where(row // size % 2, "fake", "real"))
         ),
     )
+
+
+def reddit_dump(path: Path, comments: int) -> Path:
+    """Comments with about as many fields as the real dumps have, over 1,000 subreddits."""
+    if not path.exists():
+        base = threads(5000, 19).select("author", body="text", score="likes", created_utc="created_at")
+        flags = "archived can_gild collapsed edited is_submitter locked no_follow score_hidden send_replies stickied"
+        empty = "approved_by author_flair_css_class author_flair_text banned_by distinguished mod_note removal_reason"
+        more = dict.fromkeys(flags.split(), False) | dict.fromkeys(empty.split(), None)
+        with zstandard.open(path, "wb", zstandard.ZstdCompressor(1)) as file:
+            for start in range(0, comments, base.height):
+                number = pl.int_range(start, start + base.height)
+                link = pl.format("t3_{}", number // 20)
+                rows = base.with_columns(id=number.cast(pl.String), link_id=link, parent_id=link, **more)
+                rows = rows.with_columns(
+                    subreddit=pl.format("sub{}", number // 20 % 1000), permalink="/r/x/comments/" + link
+                )
+                file.write(rows.write_ndjson().encode())
+    return path

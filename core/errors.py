@@ -18,6 +18,10 @@ class DatabaseError(FauxwardError):
     """Neo4j could not be fetched, started or reached, or refused a query."""
 
 
+class ConnectionLostError(DatabaseError):
+    """Neo4j is not answering; trying again later may work."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a wrong name, listing the right ones."""
     choices = ", ".join(known)

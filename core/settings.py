@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ class Settings:
     @classmethod
     def load(cls, workspace: Path) -> "Settings":
         values = read_toml(workspace / "settings.toml")
-        kinds = {field.name: type(field.default) for field in fields(cls)}
+        kinds = {name: type(value) for name, value in vars(cls()).items()}
         for name in values.keys() - kinds.keys():
             raise unknown("setting", name, kinds)
         for name, kind in kinds.items():

@@ -60,7 +60,11 @@ class Records:
     withdrawn: pl.DataFrame  # deleted at the source: a post's `id`, or the `user` and `record_key` of a follow or share
 
     def count(self) -> int:
-        return int(self.items["record"].sum() + self.users["record"].sum()) + self.shares.height + self.follows.height
+        return (
+            sum(int(rows["record"].sum()) for rows in (self.items, self.users))
+            + self.shares.height
+            + self.follows.height
+        )
 
 
 @dataclass

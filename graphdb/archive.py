@@ -163,7 +163,8 @@ def restore(db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], 
                 else:
                     write.run(
                         "UNWIND range(0, size($sources) - 1) AS i MATCH (a) WHERE id(a) = $sources[i] "
-                        f"WITH a, i MATCH (b) WHERE id(b) = $targets[i] CREATE (a)-[x:{_quoted(page['type'])}]->(b) {clause}",
+                        f"WITH a, i MATCH (b) WHERE id(b) = $targets[i] CREATE "
+                        f"(a)-[x:{_quoted(page['type'])}]->(b) {clause}",
                         sources=node[page["sources"][some]].tolist(),
                         targets=node[page["targets"][some]].tolist(),
                         **parameters,

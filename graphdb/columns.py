@@ -81,7 +81,8 @@ def find_nodes(db: Database, dataset: str, label: str, ids: pl.Series) -> pl.Dat
 
 def as_parameters(rows: pl.DataFrame) -> tuple[list[str], dict[str, list[Any]]]:
     """The `name: value` entries of a Cypher map for row `i`, and the parameters that they refer to."""
-    entries, parameters = [], {}
+    entries: list[str] = []
+    parameters = {}
     for column in rows:
         value = f"$column{len(entries)}[i]"
         if column.dtype == TIME:

@@ -11,16 +11,12 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
-from fauxward.core.errors import DatabaseError, InputError, unknown
+from fauxward.core.errors import ConnectionLostError, DatabaseError, InputError, unknown
 from fauxward.graphdb import schema
 from fauxward.graphdb.server import Address
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.DatabaseUnavailable)
-
-
-class ConnectionLostError(DatabaseError):
-    """Neo4j is not answering; trying again later may work."""
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,8 @@ def blank(db: Database, dataset: str, nodes: list[int], *, keep_labels: bool = F
                 f"{EACH} WITH n WHERE n.placeholder IS NULL "
                 "SET n = n {.dataset, .id, .thread, .revision, placeholder: true} "
                 f"FOREACH (w IN [(n)<-[w:WROTE]-() | w] | DELETE w) {'' if keep_labels else JUDGEMENTS} "
-                "WITH n MATCH (p:Post {dataset: $dataset, id: coalesce(n.thread, n.id)}) RETURN collect(DISTINCT id(p))",
+                "WITH n MATCH (p:Post {dataset: $dataset, id: coalesce(n.thread, n.id)}) "
+                "RETURN collect(DISTINCT id(p))",
                 nodes=nodes[start : start + BATCH],
             )[0][0]
             if threads:
@@ -145,7 +146,10 @@ def delete(db: Database, dataset: str, nodes: list[int]) -> None:
         while not done:
             with db.write(dataset) as write:
                 some = nodes[start : start + BATCH]
-                edges = f"{EACH} MATCH (n)-[r:FOLLOWS|SHARED]-() WITH DISTINCT r LIMIT {10 * BATCH} DELETE r RETURN count(*)"
+                edges = (
+                    f"{EACH} MATCH (n)-[r:FOLLOWS|SHARED]-() WITH DISTINCT r LIMIT "
+                    f"{10 * BATCH} DELETE r RETURN count(*)"
+                )
                 if done := write.run(edges, nodes=some)[0][0] < 10 * BATCH:
                     write.run(f"{EACH} {JUDGEMENTS} DETACH DELETE n", nodes=some)
                 write.stamp()

@@ -23,7 +23,8 @@ WITH n, new, head([e IN earlier WHERE type(e.r) = 'LABELLED']) AS current,
             CASE WHEN last IS NULL OR e.l.revision > last.revision THEN e.l ELSE last END) AS filed
 WHERE $source = 'person' OR filed IS NULL OR filed.class <> new.class
 CREATE (l:Label {dataset: $dataset, source: $source, at: datetime(), revision: $revision}) SET l += new
-WITH n, l, current.r AS pointer, current.l AS old, $source = 'file' AND coalesce(current.l.source = 'person', false) AS behind
+WITH n, l, current.r AS pointer, current.l AS old, $source = 'file' AND coalesce(current.l.source =
+'person', false) AS behind
 FOREACH (_ IN CASE WHEN behind THEN [1] ELSE [] END | CREATE (n)-[:WAS_LABELLED]->(l))
 FOREACH (_ IN CASE WHEN behind THEN [] ELSE [1] END | CREATE (n)-[:LABELLED]->(l))
 FOREACH (_ IN CASE WHEN behind OR old IS NULL THEN [] ELSE [1] END | DELETE pointer CREATE (n)-[:WAS_LABELLED]->(old))
@@ -70,7 +71,7 @@ def set_concern(db: Database, dataset: str, concern: dict[str, list[str]]) -> No
 def concerns(db: Database, dataset: str) -> dict[str, list[str]]:
     """The classes of concern of each target that has them set."""
     query = "MATCH (t:FauxwardTarget {dataset: $dataset}) WHERE t.concern IS NOT NULL RETURN t.target, t.concern"
-    return {target: classes for target, classes in db.read(query, dataset=dataset)}
+    return {row[0]: row[1] for row in db.read(query, dataset=dataset)}
 
 
 def current(db: Database, dataset: str, of: str | None = None) -> pl.DataFrame:

@@ -50,7 +50,8 @@ def neighbours(db: Database, dataset: str, ids: list[str], most: int) -> pl.Data
         "label": ("head([(m)-[:LABELLED]->(l:Label) | l.class])", text),
     }
     match = """UNWIND $ids AS key MATCH (n:User {dataset: $dataset, id: key})
-    CALL (n) { MATCH (n)-[r:FOLLOWS]->(m) RETURN r, m LIMIT $most UNION ALL MATCH (n)<-[r:FOLLOWS]-(m) RETURN r, m LIMIT $most }"""
+    CALL (n) { MATCH (n)-[r:FOLLOWS]->(m) RETURN r, m LIMIT $most UNION ALL MATCH (n)<-[r:FOLLOWS]-(m)
+    RETURN r, m LIMIT $most }"""
     return read_table(db, match, columns, dataset=dataset, ids=ids, most=most)
 
 

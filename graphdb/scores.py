@@ -85,7 +85,8 @@ def latest(db: Database, some: list[dict[str, Any]]) -> pl.DataFrame:
 def history(db: Database, node: int) -> list[dict[str, Any]]:
     """Every score of one post or user, oldest first."""
     found = db.read(
-        "MATCH (n)-[s:SCORED]->(r:ScoreRun) WHERE id(n) = $node RETURN r {.model, .version, .target, .task, .as_of, .at, "
+        "MATCH (n)-[s:SCORED]->(r:ScoreRun) WHERE id(n) = $node RETURN r {.model, "
+        ".version, .target, .task, .as_of, .at, "
         ".threshold, .classes, of_concern: r.concern, concern: s.concern, predicted: s.predicted, "
         "probabilities: s.probabilities, caveat: s.caveat} ORDER BY r.number",
         node=node,

@@ -57,7 +57,7 @@ def numbers(values: pl.Series, decimal: str | None = None, *, whole: bool = Fals
         return plain
     text = present(values).str.replace_all(r"[\s'’_]", "").str.replace("−", "-").str.replace(r"^\((.+)\)$", "-$1")
     if decimal is None:
-        marked = text.filter(text.str.contains(r"^[-+]?[\d.,]*[.,][\d.,]*([eE][-+]?\d+|[kKmM])?$"))
+        marked = text.filter(text.str.contains(r"^[-+]?[\d.,]*[.,][\d.,]*([eE][-+]?\d+)?$"))
         grouped = {mark: marked.str.contains(rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+$") for mark in ".,"}
         last = marked.filter(~grouped["."] & ~grouped[","]).str.extract(r"([.,])[^.,]*$")
         if len(last):
@@ -72,7 +72,7 @@ def numbers(values: pl.Series, decimal: str | None = None, *, whole: bool = Fals
     group, mark = (r"\.", ",") if decimal == "comma" else (",", ".")
     text = text.str.replace_all(rf"{group}(\d{{3}})\b", "$1").str.replace(mark, ".", literal=True)
     scale = text.str.extract("([kKmM])$").str.to_lowercase().replace_strict({"k": 1e3, "m": 1e6}, default=1.0)
-    found = text.str.replace("[kKmM]$", "").cast(pl.Float64, strict=False) * scale
+    found = text.str.replace(r"^(\d+),(\d+[kKmM])$", "${1}.${2}").str.replace("[kKmM]$", "").cast(pl.Float64, strict=False) * scale
     found = _each(found, pl.when(x.is_finite()).then(x)).alias(values.name)
     return found.round().cast(pl.Int64, strict=False) if whole else found
 
@@ -151,7 +151,9 @@ def _free(values: pl.Series, zone: str) -> pl.Series:
         zones = {name: hours * 3600 for name, hours in HOURS.items()}
         text = re.sub(r"\b(?:GMT|UTC)(?=[+-])", " ", text)  # dateutil would turn the sign round
         try:
-            first, second = (parser.parse(text, datetime(y, m, m), tzinfos=zones) for y, m in ((2000, 1), (2004, 3)))
+            first, second = (
+                parser.parse(text, default=datetime(y, m, m), tzinfos=zones) for y, m in ((2000, 1), (2004, 3))
+            )
             if first == second:  # otherwise part of the date came from the default
                 return first.replace(tzinfo=first.tzinfo or ZoneInfo(zone)).astimezone(UTC)
         except (ValueError, ArithmeticError, Warning):

@@ -42,8 +42,10 @@ SHARES = {
     "post": "post post_id shared_post tweet_id",
     "created_at": "created_at shared_at timestamp",
 }
-RESERVED = ["id", "dataset", "record", "key", "node", "differs", "label", "weight", "likes", "likes_seen_at", "images", "delay", "is_post", "mutual", "time_estimated", "source", "target", "mirror", "placeholder", "revision"]
-FIELDS = {name: None for table in (THREADS, EDGES, USERS, SHARES) for name in table}
+RESERVED = """id dataset record key node differs label weight likes likes_seen_at images delay is_post mutual
+time_estimated source target mirror placeholder revision""".split()
+KINDS = THREADS, EDGES, USERS, SHARES
+FIELDS = {name: None for table in KINDS for name in table}
 
 
 def tidy(name: str) -> str:
@@ -72,4 +74,4 @@ def find(header: Sequence[str], usual: Mapping[str, str], named: Mapping[str, st
 
 def known(header: Sequence[str], named: Mapping[str, str]) -> int:
     """How many of the columns have a meaning for us."""
-    return max(len(find(header, usual, named)) for usual in (THREADS, EDGES, USERS, SHARES))
+    return max(len(find(header, usual, named)) for usual in KINDS)

@@ -190,4 +190,4 @@ def _kept(content: IO[bytes], size: int) -> Iterator[Opener]:
         path = Path(scratch, "member")
         with path.open("wb") as copy:
             shutil.copyfileobj(content, copy, MB)
-        yield partial(path.open, "rb")
+        yield lambda: path.open("rb")

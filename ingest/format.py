@@ -13,7 +13,7 @@ from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Broken, Source
 from fauxward.ingest.tables import LINE, Table, open_table
 
-SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError)
+SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -14,11 +15,14 @@ from fauxward.core.tables import PROFILE, Records
 from fauxward.core.trees import in_threads
 from fauxward.ingest import cells, columns, files
 from fauxward.ingest.format import Format, table_of
-from fauxward.ingest.formats import FORMATS
+from fauxward.ingest.formats import FORMATS, plain
+from fauxward.ingest.options import Options
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Broken, Source
+from fauxward.ingest.tables import LINE
 
 c = pl.col
+FLAGS = {"true": True, "false": False, "yes": True, "no": False}
 DATA = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson")  # never passed over in silence
 MAYBE_DATA = (".json", ".txt", ".xml", ".graphml", ".gexf", ".edges", ".edgelist", ".tab", ".dat", "")
 
@@ -54,6 +58,20 @@ def read(paths: Sequence[Path], sink: Sink) -> tuple[Records, dict[str, int]]:
         sink.note(f"Passed over {len(passed):,} files in no known format, such as {passed[0]}.")
     records = _in_threads(sink.records(), sink)
     return replace(records, users=_attributes(records.users, options.decimal)), dict(found)
+
+
+def peek(path: Path, options: Options) -> dict[str, Any]:
+    """`plain` says that it is a table in no collector's format, whose columns --map can name."""
+    with files.reading(str(path)):
+        for name, opener in files.unpack(path, lambda _: None) if path.is_file() else ():
+            source = Source(name, opener, options)
+            if name == path.absolute().as_posix() and (table := table_of(source)):
+                fields = max((columns.find(table.header, usual, options.map) for usual in columns.KINDS), key=len)
+                rows = next(table.batches(), pl.DataFrame()).drop(LINE, strict=False).head(5).to_dicts()
+                special = any(each.matches(source) for each in FORMATS if each not in plain.FORMATS)
+                return {"plain": not special, "columns": table.header, "fields": fields, "rows": rows}
+            break
+    return {"plain": False, "columns": [], "fields": {}, "rows": []}
 
 
 def _recognise(source: Source, forced: Format | None, named: bool) -> Format | None:
@@ -111,7 +129,7 @@ def _attributes(users: pl.DataFrame, decimal: str | None) -> pl.DataFrame:
         if (whole := values.cast(pl.Int64, strict=False)).count() == values.count():
             return whole
         given = cells.present(values)
-        flags = given.str.to_lowercase().replace_strict(dict(true=True, false=False, yes=True, no=False), default=None)
+        flags = given.str.to_lowercase().replace_strict(FLAGS, default=None)
         if flags.count() == given.count():
             return flags.cast(pl.Boolean)
         if given.str.contains(r"\d").mean() < 0.9:  # type: ignore[operator]

@@ -126,8 +126,8 @@ def _quoted_rows(
 
     def remembered() -> Iterator[str]:
         nonlocal latest
-        for latest in lines:
-            yield latest
+        for line in lines:
+            yield (latest := line)
 
     def rows() -> Iterator[list[Any]]:
         reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
@@ -189,7 +189,7 @@ def _workbook(source: Source) -> Table:
 
     try:
         with source.open() as stream:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()), load_merged_cells=False)
         if (wanted := source.options.sheet) and wanted not in book.sheet_names:
             raise unknown("sheet", wanted, book.sheet_names)
         sheets = {

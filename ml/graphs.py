@@ -58,7 +58,7 @@ class GraphSet:
             degree = np.bincount(row, minlength=len(nodes))
         scale = degree.astype(np.float32) ** -0.5
         parts = np.append(0, np.cumsum(degree)).astype(np.int32), column.astype(np.int32), scale[row] * scale[column]
-        adjacency = torch.sparse_csr_tensor(*map(torch.from_numpy, parts), size=(len(nodes), len(nodes)))
+        adjacency = csr_tensor(*parts, (len(nodes), len(nodes)))
         batch = Data(x=self.features(nodes), adj_t=adjacency, batch=torch.from_numpy(graph), ptr=torch.from_numpy(ptr))
         return batch.to(device())
 
@@ -75,7 +75,8 @@ class GraphSet:
 def reply_graphs(data: ThreadData, table: Array, columns: Array) -> GraphSet:
     """A graph a post: the source node first, then its comments in order of time.
 
-    `table` has a vector for each distinct text, and `columns` a row for each comment. The source node has only its flag.
+    `table` has a vector for each distinct text, and `columns` a row for each comment.
+    The source node has only its flag.
     """
     starts = np.append(0, np.cumsum(data.sizes + 1))
     node = np.arange(len(data.post)) + data.post + 1
@@ -88,6 +89,11 @@ def reply_graphs(data: ThreadData, table: Array, columns: Array) -> GraphSet:
         row_of[node] = data.text_of
     table = np.vstack([table, np.zeros((1, table.shape[1]), table.dtype)])
     return GraphSet(starts, with_loops(node[edges], answered[edges], starts[-1]), x, table, row_of)
+
+
+def csr_tensor(starts: Array, columns: Array, values: Array, shape: tuple[int, int]) -> Tensor:
+    indices = torch.from_numpy(starts), torch.from_numpy(columns)
+    return torch.sparse_csr_tensor(*indices, torch.from_numpy(values), shape)
 
 
 class _SymmetricProduct(torch.autograd.Function):

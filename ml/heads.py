@@ -69,7 +69,8 @@ def fit_trees(x: Array, lesson: Lesson, **settings: Any) -> State:
     values[np.arange(len(nodes)), np.repeat([output for output, _ in trees], sizes)] = nodes["value"]
     children = np.column_stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)[:, None]
     forest = _forest(roots, children, nodes["is_leaf"] == 1, nodes["feature_idx"], nodes["num_threshold"], values)
-    # Without the baseline, which is the classes' shares, the logits are those for balanced classes, as the other heads' are.
+    # Without the baseline, which is the classes' shares, the logits are those for balanced classes, as the other
+    # heads' are.
     return forest | {"seen": model.classes_, "classes": lesson.classes}
 
 

@@ -38,7 +38,7 @@ class Split:
         rank = names.rank("dense").cast(pl.Int64).fill_null(0).to_numpy()
         return np.where(rank > 0, rank, -np.arange(len(rank)) - 1) if names.n_unique() > FEW_GROUPS else rank
 
-    def folds(self, table: pl.DataFrame, y: Array, seed: int) -> list[Fold]:
+    def folds(self, table: pl.DataFrame, y: Array, seed: int, parts: int = FOLDS) -> list[Fold]:
         rows = np.flatnonzero(y >= 0)
         column = self.by or {"time": "created_at", "given": "split"}.get(self.kind)
         if column and (column not in table or not table[column].gather(rows).count()):
@@ -55,7 +55,7 @@ class Split:
             if self.by and len(distinct := np.unique(groups)) <= FEW_GROUPS:
                 named = {str(table[self.by][int(rows[groups == g][0])] or "(none)"): groups == g for g in distinct}
             else:
-                dealt = deal(y[rows], groups, FOLDS, seed)
+                dealt = deal(y[rows], groups, parts, seed)
                 named = {f"fold {part + 1}": dealt == part for part in np.unique(dealt)}
             folds = [Fold(name, rows[~held], rows[held]) for name, held in named.items()]
         if not all(len(fold.test) and len(np.unique(y[fold.train])) > 1 for fold in folds):

@@ -24,7 +24,7 @@ def signed_log(values: Array) -> Array:
 class ThreadData(Subjects):
     """Every feature of a text is computed once for each distinct text: `texts[text_of[i]]` is that of comment `i`."""
 
-    groups = ("words", "polarity", "endorsement", "counts", "timing", "graph")
+    groups: tuple[str, ...] = ("words", "polarity", "endorsement", "counts", "timing", "graph")
 
     def __init__(self, threads: Threads, vectors: Path | None = None) -> None:
         everything = np.ones(threads.posts.height, bool)

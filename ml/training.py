@@ -39,7 +39,8 @@ def train(build: Callable[[], nn.Module], forward: Forward, lesson: Lesson, sche
         loss = nn.CrossEntropyLoss(torch.tensor(lesson.class_weights, dtype=torch.float32, device=device()))
         y = torch.tensor(lesson.y, device=device())
         checked = lesson.val if len(lesson.val) else lesson.train
-        least, best, waited = np.inf, {}, 0
+        best: State = {}
+        least, waited = np.inf, 0
         for _ in range(schedule.epochs):
             network.train()
             for _ in range(max(1, schedule.least_steps // -(-len(lesson.train) // schedule.batch))):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -118,12 +119,14 @@ class Transformer:
 
     def _run(self, texts: list[Array], advance: Callable[[float], None]) -> Array:
         """The mean of the last layer. A batch holds texts of one length, so there is no padding to pay for."""
-        *before, after = self._tokenizer.encode("query:" if "e5" in self.name.lower() else "").ids or [None]
+        frame = self._tokenizer.encode(
+            "query:" if re.search(r"\be5\b", self.name.lower()) else ""
+        ).ids  # E5 wants a prefix
         lengths, vectors = np.array([len(ids) for ids in texts]), np.zeros((len(texts), self.width), np.float16)
         for length in np.unique(lengths):
             same = np.flatnonzero(lengths == length)
             for rows in np.array_split(same, 1 + len(same) * (length + 4) // BATCH_TOKENS):
-                ids = [[*before, *texts[row], *([] if after is None else [after])] for row in rows]
+                ids = [[*frame[:-1], *texts[row], *frame[-1:]] for row in rows]
                 if ids and ids[0]:
                     with torch.inference_mode():
                         states = _network(self.folder)(input_ids=torch.tensor(ids, device=device())).last_hidden_state

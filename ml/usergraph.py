@@ -33,7 +33,7 @@ def spread(matrix: sparse.csr_array, x: Array) -> Array:
 
 def degrees(matrix: sparse.csr_array) -> Array:
     """As a column."""
-    return np.diff(matrix.indptr).astype(np.float32)[:, None]
+    return np.asarray(np.diff(matrix.indptr), np.float32)[:, None]
 
 
 def average(matrix: sparse.csr_array, x: Array) -> Array:
@@ -54,7 +54,7 @@ def spectral(adjacency: sparse.csr_array, shift: float = 0) -> Array:
     """
     degree = degrees(adjacency)
     scale = (degree + max(float(degree.mean()), 1)) ** -0.5
-    x = np.random.default_rng(0).standard_normal((len(degree), EMBEDDING), np.float32)
+    x: Array = np.random.default_rng(0).standard_normal((len(degree), EMBEDDING), np.float32)
     for step in track(range(20 if adjacency.nnz < LARGE else 6), "Embedding the graph"):
         if step and not step % 2:
             values, vectors = np.linalg.eigh((x.T @ x).astype(np.float64))

@@ -82,7 +82,8 @@ class UserData(Subjects):
         ).to_series()
 
     def contributors(self, row: int) -> pl.DataFrame:
-        return self.graph.users.select("id", "name")[self.neighbours(np.array([row])).indices]
+        users: Array = self.neighbours(np.array([row])).indices
+        return self.graph.users.select("id", "name")[users]
 
     def variants(self, row: int, kept: Array) -> "UserData":
         view, columns = self.among(np.full(len(kept), row)), self.neighbours(np.array([row])).indices

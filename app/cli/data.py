@@ -46,7 +46,14 @@ def ingest(
 
     Example: fauxward ingest comments.csv --dataset election --map text=message
     """
-    return home().ingest(**dict(locals()) | {"map": _pairs("--map", map)})
+    given: dict[str, Any] = {**locals(), "map": _pairs("--map", map)}
+    return home().ingest(**given)
+
+
+@command()
+def columns(path: Path) -> Result:
+    """Show a table's columns and first rows, and the field that each is taken for."""
+    return home().columns(path)
 
 
 @command("stats")

@@ -32,8 +32,8 @@ def _line(text: str) -> None:
     print(printable(text))
 
 
-def _table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> None:
-    if rows := list(rows):
+def _table(given: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> None:
+    if rows := list(given):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
         for name in (columns := columns or list(rows[0])):
             short = max(len(_text(row.get(name))) for row in rows[:MOST_ROWS]) <= 24
@@ -93,7 +93,8 @@ def _named(title: str, named: Mapping[str, Any] | None) -> None:
 
 def report(result: Result) -> None:
     _line(
-        f"Target {result['target']}; split: {result['protocol']}; {result['tested']:,} tested in {result['folds']} folds."
+        f"Target {result['target']}; split: {result['protocol']}; {result['tested']:,} "
+        f"tested in {result['folds']} folds."
     )
     methods = result["methods"]
     table = (

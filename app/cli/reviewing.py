@@ -31,7 +31,7 @@ def queue(
     limit: Annotated[int, Option(min=1, help="How many to show.")] = 20,
 ) -> Result:
     """Show what to review next."""
-    return home().queue(**dict(locals()) | {"since": since and since.date(), "until": until and until.date()})
+    return home().queue(**locals())
 
 
 @command()

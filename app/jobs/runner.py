@@ -1,8 +1,5 @@
-"""Run one job now, or all of them on their schedules."""
+"""Run one job now, and say how the jobs have fared."""
 
-import signal
-import subprocess
-import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from filelock import Timeout
 
 from fauxward.base import Base
-from fauxward.core.errors import FauxwardError, InputError, choose
+from fauxward.core.errors import ConnectionLostError, FauxwardError, choose
 from fauxward.core.progress import say
-from fauxward.graphdb.database import ConnectionLostError
 from fauxward.jobs import alerts
 from fauxward.jobs.config import Job, Step, read_jobs
 from fauxward.jobs.history import History
@@ -105,55 +101,3 @@ def listing(home: Base) -> dict[str, Any]:
             return {"serving": False, "jobs": jobs}
     except Timeout:
         return {"serving": True, "jobs": jobs}
-
-
-def serve(home: Base) -> None:
-    """Each run is a process of its own, so neither its memory nor a crash stays with the scheduler."""
-    from apscheduler.schedulers.background import BackgroundScheduler
-    from apscheduler.triggers.base import BaseTrigger
-
-    class Cron(BaseTrigger):  # type: ignore[misc]
-        """APScheduler's own numbers the weekdays differently from cron."""
-
-        def __init__(self, job: Job) -> None:
-            self.job = job
-
-        def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime | None:
-            return self.job.next_run(previous or now)
-
-    children: set[subprocess.Popen[bytes]] = set()
-
-    def launch(name: str) -> None:
-        children.add(child := subprocess.Popen([*home.command(), "jobs", "run", name]))
-        child.wait()
-        children.discard(child)
-
-    if not (jobs := {name: job for name, job in read_jobs(home.path).items() if job.schedule}):
-        raise InputError(
-            f"No job in {home.path / 'jobs.toml'} has a schedule. docs/operations.md shows how to write one."
-        )
-    try:
-        held = home.lock("scheduler").acquire(timeout=1)
-    except Timeout:
-        raise InputError("Another `jobs serve` is already running for this workspace.") from None
-    scheduler, now = BackgroundScheduler(timezone=UTC), datetime.now(UTC)
-    with History(home) as history:
-        for name, job in jobs.items():
-            last = next(iter(history.runs(name, 1)), None)
-            due = job.next_run(datetime.fromisoformat(last["started"]) if last else now)
-            first = now if due is None or due < now or (last and last["status"] == "running") else due  # catch up, once
-            scheduler.add_job(
-                launch, Cron(job), [name], name=name, next_run_time=first, coalesce=True, misfire_grace_time=None
-            )
-            say(f"{name}: next run at {first:%Y-%m-%d %H:%M:%S %Z}")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with held:
-        scheduler.start()
-        try:
-            while True:
-                time.sleep(60)
-                scheduler.wakeup()  # its own timer stands still while the machine sleeps
-        finally:
-            scheduler.shutdown(wait=False)
-            for child in list(children):
-                child.terminate()

@@ -51,7 +51,7 @@ class Steps:
         time.sleep(min(max(0, newest + step.settle_seconds - time.time()), step.settle_seconds))
         writing = _open_for_writing() if marks else []
         counts, bad = dict.fromkeys(("files", "loaded", "waiting"), 0), {}
-        for path, mark in sorted(marks.items(), key=lambda item: item[1] and item[1][2]):
+        for path, mark in sorted(marks.items(), key=lambda item: item[1][2] if item[1] else 0):
             if _mark(path) != mark or any(each.is_relative_to(path.resolve()) for each in writing):
                 counts["waiting"] += 1
                 continue
@@ -94,7 +94,10 @@ class Steps:
         posts = crossed.join(pull_posts(self.home.db, self.dataset, crossed["id"].to_list()), on="id")
 
         def message(post: dict[str, Any]) -> dict[str, Any]:
-            head = f"{self.dataset}: post {post['id']} scored {post['concern']:.2f} for {' or '.join(run['concern'])} ({run['model']})"
+            head = (
+                f"{self.dataset}: post {post['id']} scored {post['concern']:.2f} for "
+                f"{' or '.join(run['concern'])} ({run['model']})"
+            )
             caveat = post["caveat"] and f"Too little evidence: {post['caveat']}."
             text = "\n".join(line for line in (head, caveat, (post["text"] or "")[:300], post["url"]) if line)
             return {

@@ -38,9 +38,6 @@ FORMATS = [
     twitter_v2.CSV,
     fourcat.FORMAT,
     reddit.PRAW,
-    plain.EDGES,
-    plain.SHARES,
-    plain.THREADS,
-    plain.USERS,
+    *plain.FORMATS,
     graphs.EDGE_LIST,
 ]

@@ -58,7 +58,9 @@ def _rows(source: Source, start: re.Pattern[str]) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(lines, 1):
             known = start.match(row)
             quoted = known and row[known.end() :].startswith('"') and row.count('"') % 2 and len(row) < 2000
-            if (start.match(line) and not (quoted and start.groups == 1)) or (re.match(r"\d+[,;]", line) and not quoted):
+            if (start.match(line) and not (quoted and start.groups == 1)) or (
+                re.match(r"\d+[,;]", line) and not quoted
+            ):
                 if first:
                     yield first, row
                 first, row = number, ""

@@ -18,11 +18,10 @@ REDUNDANT = ("structure.json", "raw.json")  # the first misses replies; the seco
 def _is_pheme(source: Source) -> bool:
     folder, name = source.parts[-2:]
     in_thread = folder in (*SOURCE, "reactions", "replies") and name.endswith(".json")
-    return (
-        in_thread
-        or (name in ("annotation.json", *REDUNDANT)
+    return in_thread or (
+        name in ("annotation.json", *REDUNDANT)
         and bool(re.fullmatch(r"\w+", folder))
-        and (name != "raw.json" or "reddit" in source.parts[-3]))
+        and (name != "raw.json" or "reddit" in source.parts[-3])
     )
 
 
@@ -36,7 +35,9 @@ def _read(source: Source, sink: Sink) -> None:
     if name in KEYS:
         guarded(lambda key, sink: _take_key(key, KEYS[name], sink), source.document, sink)
     elif name == "annotation.json":
-        guarded(lambda note, sink: _take_annotation(note, *source.parts[-3:-1], sink), source.document, sink)
+        guarded(
+            lambda note, sink: _take_annotation(note, source.parts[-3], source.parts[-2], sink), source.document, sink
+        )
     elif name not in REDUNDANT:
         guarded(lambda record, sink: _take(record, source, sink), source.document, sink)
 

@@ -114,3 +114,4 @@ SHARES = _plain(
     lambda _, table, found, sink: feed("shares", table, found, sink),
 )
 USERS = _plain("users", columns.USERS, ("id",), _is_users, _read_users)
+FORMATS = EDGES, SHARES, THREADS, USERS

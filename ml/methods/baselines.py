@@ -1,4 +1,5 @@
-"""The methods that the FauxWard paper compares with, as far as text and metadata allow. docs/methods.md has the gaps."""
+"""The methods that the FauxWard paper compares with, as far as text and metadata allow.
+docs/methods.md has the gaps."""
 
 import numpy as np
 import polars as pl

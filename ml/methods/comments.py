@@ -96,7 +96,7 @@ def _pooled(data: ThreadData, rows: Array, featuriser: State) -> Array:
         sums = nn.functional.embedding_bag(
             torch.from_numpy(data.text_of), table, starts, mode="sum", per_sample_weights=torch.from_numpy(scale).half()
         )
-        return nn.functional.normalize(sums.float()).numpy() * ("words" not in data.without)
+        return np.asarray(nn.functional.normalize(sums.float()).numpy() * ("words" not in data.without))
 
     return data.latest("pooled", (featuriser, data.without), build)[rows]
 

@@ -9,7 +9,7 @@ from fauxward.ml import training
 from fauxward.ml.diffpool import FauxWard
 from fauxward.ml.graphs import GraphSet, reply_graphs
 from fauxward.ml.lsa import fit_lsa, lsa
-from fauxward.ml.method import Choices, Lesson, State, single
+from fauxward.ml.method import Choices, Lesson, Method, State, single
 from fauxward.ml.threads import ThreadData
 
 SCHEDULE = training.Schedule(rate=2e-3, epochs=40, patience=4)
@@ -40,7 +40,7 @@ def run_network(state: State, graphs: GraphSet, rows: Array) -> Array:
     return training.infer(network, lambda network, rows: network(graphs.batch(rows)), rows, 64)
 
 
-METHOD = single(
+METHOD: Method[ThreadData] = single(
     "fauxward",
     lambda data, lesson, featuriser: fit_network(featurise(data, featuriser), lesson),
     lambda state, data, rows, featuriser: run_network(state, featurise(data, featuriser), rows),

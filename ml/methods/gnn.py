@@ -12,6 +12,7 @@ from torch_geometric.nn import GCNConv, SAGEConv
 from fauxward.core.tables import Array
 from fauxward.ml import training
 from fauxward.ml.attributes import WIDE
+from fauxward.ml.graphs import csr_tensor
 from fauxward.ml.method import Lesson, Method, State, single
 from fauxward.ml.sampling import sample_edges
 from fauxward.ml.usergraph import degrees, pattern
@@ -24,7 +25,8 @@ SAMPLED = training.Schedule(batch=512, rate=0.01, decay=5e-4, epochs=50, patienc
 
 
 class TwoLayers(nn.Module):
-    """Each layer takes a block: a sparse matrix from its inputs to its outputs, and its outputs' rows among the inputs."""
+    """Each layer takes a block: a sparse matrix from its inputs to its outputs, and its outputs' rows
+    among the inputs."""
 
     def __init__(self, sage: bool, features: int, classes: int, hidden: int = 64) -> None:
         super().__init__()
@@ -52,7 +54,7 @@ def block(sage: bool, edges: sparse.csr_array, outputs: Array, degree: Array, ow
     if not sage:
         matrix = matrix + sparse.csr_array((1 / (own + 1), outputs, np.arange(len(own) + 1)), edges.shape)
     parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data.astype(np.float32)
-    tensor = torch.sparse_csr_tensor(*map(torch.from_numpy, parts), size=matrix.shape)
+    tensor = csr_tensor(*parts, matrix.shape)
     return tensor.to(training.device()), torch.from_numpy(outputs).to(training.device())
 
 

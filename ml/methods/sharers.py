@@ -66,8 +66,8 @@ def _votes(memory: State, data: SharerData, rows: Array, featuriser: State) -> A
     own[users[users >= 0]] = memory["counts"][users >= 0] * used
     linked, scale = "graph" not in data.without, (graph.degree + 1) ** -0.5
     near = spread(graph.adjacency, own * scale) * linked
-    tables = own, own / (1 + own.sum(axis=1, keepdims=True)), spread(graph.follows, own) * linked, near * scale
-    tables += (spread(graph.adjacency, near * scale**2) * scale,)
+    tables = [own, own / (1 + own.sum(axis=1, keepdims=True)), spread(graph.follows, own) * linked, near * scale]
+    tables.append(spread(graph.adjacency, near * scale**2) * scale)
     sums = [average(members, table) for table in tables]
     similar = np.exp(8 * (unit(_embedded(data, rows, featuriser)) @ memory["places"].T - 1))
     columns = []
@@ -130,7 +130,7 @@ def _run_accounts(state: State, data: SharerData, rows: Array, featuriser: State
     return heads.linear(state["head"], bags * ("labels" not in data.without))
 
 
-GCNN = single(
+GCNN: Method[SharerData] = single(
     "gcnn",
     lambda data, lesson, featuriser: fit_network(data.graphs(featuriser), lesson),
     lambda state, data, rows, featuriser: run_network(state, data.graphs(featuriser), rows),

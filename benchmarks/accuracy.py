@@ -1,0 +1,237 @@
+"""The accuracy figures of the manual, from the public datasets in FAUXWARD_DATA.
+
+python benchmarks/accuracy.py [PART ...]
+
+The methods' designs were chosen by looking at results on a development part of each dataset, picked by a hash. The
+figure that counts is on the other test rows, and is printed as `held`; `all` is what `fauxward evaluate` would print.
+"""
+
+import sys
+import tarfile
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from common import DATA, SCRATCH, timed
+from sklearn.metrics import roc_auc_score
+
+from fauxward import Workspace, problems, pulling
+from fauxward.ml import evaluation, explain, metrics
+from fauxward.ml.method import Choices
+from fauxward.ml.methods import METHODS
+from fauxward.ml.splits import Fold, Split
+from fauxward.ml.usergraph import UserGraph
+from fauxward.ml.users import UserData
+from fauxward.problems import Request
+
+home = Workspace(SCRATCH / "accuracy", own_server=True)
+FILES = {
+    "ced": "CED_Dataset",
+    "pheme": "pheme-rnr-dataset",
+    "pheme9": "all-rnr-annotated-threads",
+    "re": "rumoureval2019",
+    "wico": "wico-graph",
+}
+
+
+def loaded(name):
+    if name not in home.datasets():
+        if name in FILES:
+            home.ingest(DATA / f"{FILES[name]}.tar.xz", name)
+        else:
+            with tarfile.open(DATA / "user-graphs.tar.xz") as archive:
+                archive.extractall(SCRATCH, filter="data")
+            columns = {"id": "new_id", "label": "mature"} if name == "twitch" else {}
+            home.ingest(SCRATCH / "user-graphs" / name.replace("twitch", "twitch-de"), name, map=columns)
+    return name
+
+
+def developed_on(values, one_in):
+    return np.array([zlib.crc32((value or "").encode()) % one_in == 0 for value in values])
+
+
+def show(title, trial, said, p, development=None):
+    def line(where):
+        found = trial.point(said, p, where)
+        mask, y = trial.target.mask, trial.y[trial.rows][where]
+        found["ece"] = metrics.curves(p[where][:, mask].sum(axis=1), mask[y])["ece"]
+        return " ".join(f"{name} {value}" for name, value in found.items())
+
+    held = f"held: {line(~development[trial.rows])} | " if development is not None else ""
+    print(f"{title} | {held}all: {line(slice(None))}", flush=True)
+
+
+def run(title, task, trial, method, development=None, without=None):
+    seconds, (models, said, p) = timed(trial.run, METHODS[task][method], without)
+    show(f"{title}, {method}{f' without {without}' if without else ''} ({seconds:.0f} s)", trial, said, p, development)
+    return models
+
+
+def pheme():
+    request = Request("comments", loaded("pheme"))
+    trial = problems.trial(home, request)
+    data, development = trial.data, developed_on(trial.data.table["id"], 2)
+    models = run("PHEME unseen event", "comments", trial, "ensemble", development)
+    early = problems.at_moment(home, request, data, "1h")
+    answers = (evaluation.answer(model, early, fold.test) for model, fold in zip(models, trial.folds, strict=True))
+    show("PHEME unseen event, first hour", trial, *map(np.concatenate, zip(*answers, strict=True)), development)
+    faithfulness(models[0], data, [row for row in trial.folds[0].test.tolist() if 15 <= data.sizes[row] <= 60][:20])
+    run("PHEME unseen event", "comments", trial, "ensemble", development, "graph")
+    for method in list(METHODS["comments"])[1:]:
+        run("PHEME unseen event", "comments", trial, method, development)
+    for title, choices in (("with the post", Choices(with_post=True)), ("fast encoder", Choices(encoder="fast"))):
+        run(f"PHEME unseen event, {title}", "comments", replace(trial, choices=choices), "ensemble", development)
+    random = replace(trial, split=Split("random"), folds=Split("random").folds(data.table, trial.y, 0))
+    for method in ("ensemble", "fauxward", "tfidf"):
+        run("PHEME random", "comments", random, method, development)
+    priority("pheme", trial, development)
+
+
+def encoders():
+    from fauxward.ml.encoders import encode, fit_encoder
+
+    texts = pulling.threads(home, loaded("pheme")).comments["text"].drop_nulls().unique().sort().shuffle(0)
+    rates = {}
+    for kind, count in (("accurate", 3000), ("fast", 60_000)):
+        state = fit_encoder(kind, texts, None, np.arange(2000), 0, home.folder("cache") / "vectors")
+        encode(state, texts.head(50), None, None)
+        rates[kind] = count / timed(encode, state, texts.tail(count), None, None)[0]
+    print(f"Comments a second: {rates}, ratio {rates['fast'] / rates['accurate']:.0f}")
+
+
+def faithfulness(model, data, rows):
+    random, cited, chance = np.random.default_rng(0), 0, 0
+    for row in rows:
+        ids, why = data.contributors(row)["id"], explain.explain(model, data, row)
+        kept = [np.ones(len(ids), bool), ~ids.is_in([each["id"] for each in why["evidence"]]).to_numpy()]
+        kept += [random.permutation(len(ids)) >= 5 for _ in range(10)]
+        p = model.probabilities(data.variants(row, np.array(kept)), np.arange(12))[:, 0]
+        cited, chance = cited + abs(p[1] - p[0]), chance + np.abs(p[2:] - p[0]).mean()
+    print(f"Removing the five cited comments moves the score {cited / chance:.1f}x as much as five at random")
+
+
+def priority(dataset, trial, development):
+    posts, rows = home.overview(dataset), (trial.y >= 0) & ~development
+    truth = trial.target.mask[trial.y[rows]]
+    for name, order in (
+        ("review priority", posts["priority"]),
+        ("engagement", posts["comments"] + posts["likes"].fill_null(0)),
+    ):
+        order = order.to_numpy()[rows]
+        print(
+            f"{dataset}, {name} | AUC {roc_auc_score(truth, order):.3f}, precision in the top 20 "
+            f"{truth[np.argsort(-order)[:20]].mean():.2f}"
+        )
+
+
+def veracity():
+    trial = problems.trial(home, Request("comments", loaded("pheme9"), "veracity", ["false", "true"], group_by="story"))
+    for method in ("ensemble", "tfidf"):
+        run("PHEME false or true, unseen story", "comments", trial, method)
+    trial = problems.trial(home, Request("comments", loaded("re"), split="given", choices=Choices(with_post=True)))
+    for method in ("ensemble", "tfidf"):
+        run("RumourEval 2019, given split", "comments", trial, method)
+
+
+def ced():
+    trial = problems.trial(home, Request("comments", loaded("ced")))
+    for method in ("ensemble", "fauxward", "tfidf"):
+        run("CED latest 20%", "comments", trial, method)
+    priority("ced", trial, developed_on(trial.data.table["id"], 2))
+
+
+def wico():
+    base = problems.trial(home, Request("sharers", loaded("wico")))
+    development = developed_on(base.data.table["author"], 2)
+    for seed in range(3):
+        trial = replace(base, folds=base.split.folds(base.data.table, base.y, seed, 10), choices=Choices(seed=seed))
+        for method in ("ensemble", "gcnn", "statistics"):
+            run(f"WICO authors unseen, seed {seed}", "sharers", trial, method, development)
+
+
+def spreaders():
+    trial = problems.trial(home, Request("users", loaded("wico"), "spreader"))
+    for method in ("ensemble", "label-propagation", "attributes"):
+        run("WICO spreaders, posts unseen", "users", trial, method)
+
+
+def over_seeds(title, trials, figure):
+    for method in METHODS["users"].values():
+        found = [trial.point(*trial.run(method)[1:])[figure] for trial in trials]
+        print(f"{title}, {method.name} | {figure} {np.mean(found):.3f} ± {np.std(found):.3f}", flush=True)
+
+
+def few_labels(name, draws=5):
+    """1,913 random labels and no attributes. The test is all other users outside the development quarter."""
+    network = pulling.network(home, loaded(name))
+    data = UserData(UserGraph(replace(network, users=network.users.select("id", "node", "name"))))
+    target, y = problems.labelled(home, Request("users", name), data.table, "user")
+    tested = np.flatnonzero(~developed_on(data.table["id"], 4))
+    labelled = (np.sort(np.random.default_rng(seed).permutation(len(y))[:1913]) for seed in range(draws))
+    folds = (Fold("draw", train, np.setdiff1d(tested, train)) for train in labelled)
+    return [
+        evaluation.Trial(data, target, y, Split("random"), [fold], Choices(seed)) for seed, fold in enumerate(folds)
+    ]
+
+
+def users():
+    for name in ("github", "twitch"):
+        over_seeds(name, few_labels(name), "mcc")
+    cora = problems.trial(home, Request("users", loaded("cora")))
+    over_seeds("cora", [replace(cora, choices=Choices(seed)) for seed in range(3)], "accuracy")
+    base = problems.trial(home, Request("users", loaded("tolokers")))
+    tables = (base.data.table.with_columns(split=pl.col(name)) for name in ("split", "split1", "split2"))
+    over_seeds("tolokers", [replace(base, folds=base.split.folds(table, base.y, 0)) for table in tables], "auc")
+
+
+def node2vec():
+    """PecanPy needs an older NumPy, so uv runs it in an environment of its own."""
+    import subprocess
+
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import matthews_corrcoef
+
+    (trial,) = few_labels("github", 1)
+    (fold,), y, edges = trial.folds, trial.y, trial.data.graph.follows.tocoo()
+    pl.DataFrame({"a": edges.row, "b": edges.col}).write_csv(
+        SCRATCH / "edges.edg", separator="\t", include_header=False
+    )
+    pecanpy = [
+        sys.executable,
+        "-m",
+        "uv",
+        "tool",
+        "run",
+        "--quiet",
+        "--python",
+        sys.executable,
+        "--with",
+        "numpy<2",
+        "pecanpy",
+    ]
+    subprocess.run([*pecanpy, "--help"], check=True, capture_output=True)
+
+    def recipe():
+        subprocess.run(
+            [*pecanpy, "--input", SCRATCH / "edges.edg", "--output", SCRATCH / "out.npz"],
+            check=True,
+            capture_output=True,
+        )
+        found = np.load(SCRATCH / "out.npz")
+        x = found["data"][np.argsort(found["IDs"].astype(int))]
+        return LogisticRegression(max_iter=1000).fit(x[fold.train], y[fold.train]).predict(x[fold.test])
+
+    (ours, (_, said, _)), (peer, theirs) = timed(trial.run, METHODS["users"]["ensemble"]), timed(recipe)
+    mcc = [round(matthews_corrcoef(y[fold.test], each), 3) for each in (said, theirs)]
+    print(f"github | ours {ours:.1f} s, node2vec {peer:.1f} s, {peer / ours:.0f}x; MCC {mcc[0]} against {mcc[1]}")
+
+
+PARTS = {part.__name__: part for part in (pheme, encoders, veracity, ced, wico, spreaders, users, node2vec)}
+
+if __name__ == "__main__":
+    try:
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()
+    finally:
+        home.db_stop()

@@ -1,0 +1,347 @@
+"""Fauxward and the usual recipes side by side. Each part checks that both give the same result.
+
+python benchmarks/speed.py [PART ...]
+"""
+
+import json
+import subprocess
+import sys
+import tarfile
+from contextlib import closing
+from datetime import datetime
+from functools import partial
+
+import generated
+import numpy as np
+import peers
+import polars as pl
+import torch
+from common import DATA, SCRATCH, best, peak_memory, row, timed, workspace
+
+from fauxward import problems, pulling
+from fauxward.core.files import remove
+from fauxward.graphdb import scores
+from fauxward.graphdb.threads import pull_threads
+from fauxward.ingest.load import read
+from fauxward.ingest.options import Options
+from fauxward.ingest.rejects import Rejects
+from fauxward.ingest.sink import Sink
+from fauxward.ml import signs, training
+from fauxward.ml.diffpool import FauxWard
+from fauxward.ml.method import Choices
+from fauxward.ml.methods import fauxward as paper
+
+c = pl.col
+CED = DATA / "CED_Dataset.tar.xz"
+PART = 10  # the slowest recipes are timed on one part in so many
+
+
+def ced_rows():
+    """CED as a list of dicts, by tarfile and json."""
+    rows = []
+    with tarfile.open(CED) as archive:
+        for member in archive:
+            name = member.name.rpartition("/")[2]
+            if name.endswith(".json") and name[0] != ".":
+                _, post, author = name[:-5].split("_")
+                found = json.load(archive.extractfile(member))
+                if isinstance(found, dict):
+                    time = found["time"] if isinstance(found["time"], int) else 0
+                    rows.append(
+                        {"id": post, "parent_id": None, "author": author, "text": found["text"], "created_at": time}
+                    )
+                    continue
+                for each in found:
+                    time = int(datetime.fromisoformat(each["date"]).timestamp()) if each["date"][4] == "-" else 0
+                    rows.append(
+                        {
+                            "id": each["mid"],
+                            "parent_id": each["parent"] or post,
+                            "author": each["uid"],
+                            "text": each["text"],
+                            "created_at": time,
+                        }
+                    )
+    return rows
+
+
+def epoch(network, graphs, rows):
+    optimiser = torch.optim.Adam(network.parameters(), fused=True)
+    for batch in np.array_split(rows, len(rows) // 32):
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(network(graphs.batch(batch)), torch.from_numpy(batch % 2)).backward()
+        optimiser.step()
+
+
+def ced():
+    epochs, infer = [], training.infer
+    training.infer = lambda *arguments: epochs.append(1) or infer(*arguments)  # called once an epoch, for validation
+    with workspace() as home:
+        with peak_memory() as peaks:
+            loading = timed(home.ingest, CED, "ced")[0]
+            learning = timed(home.train, "comments", "ced", "paper", method="fauxward", evaluate=False)[0]
+            count, training.infer = len(epochs) - 1, infer
+            scoring = timed(home.score, "paper", "ced")[0]
+        print(
+            f"CED: ingest {loading:.0f} s, train {learning:.0f} s ({count} epochs), score {scoring:.0f} "
+            f"s, Python's peak {peaks['python']:.1f} GB"
+        )
+
+        pull, threads = best(lambda: pull_threads(home.db, "ced"), 2)
+        slow_pull, rows = timed(peers.comment_rows, home.db, "ced", threads.comments.height // PART)
+        texts = dict(threads.comments.select("id", "text").iter_rows())
+        assert all(texts[each["id"]] == each["text"] for each in rows)
+        row("Pulling CED's threads, against a row per comment", pull, slow_pull := slow_pull * PART, 20)
+        slow_polarity, polarity = timed(peers.polarities, some := [each["text"] for each in rows])
+        assert np.allclose(polarity, signs.polarity(pl.Series(some)))
+
+        data = problems.subjects(home, problems.Request("comments", "ced"))
+        everyone = np.random.default_rng(0).permutation(len(data))
+        features, graphs = timed(lambda: paper.featurise(data, paper.prepare(data, everyone, Choices())))
+        ours, dense = FauxWard(graphs.width, 2).eval(), peers.DenseFauxWard(graphs.width, 2).eval()
+        dense.load_state_dict(ours.state_dict())
+        torch.testing.assert_close(ours(batch := graphs.batch(everyone[:8])), dense(batch), atol=1e-4, rtol=1e-3)
+        part = everyone[:: PART // 2]
+        scale = data.sizes.sum() / data.sizes[part].sum()
+        slow_epoch = timed(epoch, dense, graphs, part)[0] * scale
+        row(
+            "A training epoch on CED, against dense DiffPool",
+            best(partial(epoch, ours, graphs, everyone), 2)[0],
+            slow_epoch,
+            20,
+        )
+        slow_forward = timed(infer, dense, lambda network, rows: network(graphs.batch(rows)), part, 32)[0] * scale
+        recipe = slow_pull + slow_polarity * PART + features + slow_forward
+        data = graphs = threads = texts = None
+
+        home.train("comments", "ced", "fast", evaluate=False, encoder="fast")
+        remove(home.folder("cache"))
+        whole = timed(home.score, "fast", "ced")[0]
+        row("Scoring CED from Neo4j with the fast encoder, against the recipe", whole, recipe, 10)
+        posts = pulling.posts(home, "ced")["id"].gather_every(100)
+        pl.DataFrame({"id": "new-" + posts, "parent_id": posts, "text": "真的吗"}).write_csv(home.path / "new.csv")
+        (home.path / "jobs.toml").write_text('[jobs.j]\ndataset = "ced"\nsteps = [{step = "score", model = "fast"}]')
+        home.ingest(home.path / "new.csv", "ced")
+        seconds, result = timed(home.jobs_run, "j")
+        assert result["steps"][0]["scored"] == len(posts)
+        row("The job after 1% of threads changed, against scoring all", seconds, whole, 20)
+        pages(home, "ced", "CED", post=posts[5], user=pulling.posts(home, "ced")["author"][5])
+    with workspace() as home:
+        home.db.ensure_schema()
+        slow_load = timed(lambda: peers.merge_threads(home.db, "ced", ced_rows()))[0]
+        assert home.query("MATCH (:Comment)-[r:REPLIES_TO]->() RETURN count(r) AS n")["rows"] == [{"n": 993_210}]
+    row("Loading CED's million comments into an empty workspace, against MERGE", loading, slow_load, 4)
+    row(
+        "CED from files to scores, against the recipe",
+        loading + learning + scoring,
+        slow_load + recipe + count * slow_epoch * 6 / 7,
+        10,
+    )
+
+
+def pages(home, dataset, title, **ids):
+    """Each page's script from its start to its end, after one earlier visit. The browser's drawing is not counted."""
+    from streamlit.testing.v1 import AppTest
+
+    home.demo(dashboard=False)
+
+    def script(path, view, dataset):
+        from importlib import import_module
+
+        import streamlit as st
+
+        from fauxward import Workspace
+        from fauxward.dashboard import ui
+
+        held = vars(ui).setdefault("held", {})
+        ui.workspace = lambda: held.get(path) or held.setdefault(path, Workspace(path, own_server=True))
+        st.session_state.update(dataset=dataset, by="me")
+        st.session_state["pages"] = {
+            name: st.Page(lambda: None, title=name, url_path=name) for name in ("post", "user", "models")
+        }
+        st.navigation(list(st.session_state["pages"].values()))
+        import_module(f"fauxward.dashboard.views.{view}").show()
+
+    def opening(view, dataset, id):
+        app = AppTest.from_function(script, args=(str(home.path), view, dataset), default_timeout=600)
+        app.session_state["id"] = id
+        assert not app.run().exception, app.exception
+
+    for view, (id, small) in {
+        "queue": ("", ""),
+        **{name: (id, {"post": "post-010", "user": "account5"}[name]) for name, id in ids.items()},
+    }.items():
+        large = best(partial(opening, view, dataset, id), 4)[0]
+        row(
+            f"Opening the {view} on {title}, against the demo",
+            large,
+            best(partial(opening, view, "demo", small), 4)[0],
+            0.5,
+        )
+
+
+def writes():
+    table = generated.threads(2000, 100).drop("label")
+    with workspace() as home:
+        for name, part in (("warm", table.head(20_000)), ("all", table)):
+            part.write_csv(path := home.path / f"{name}.csv")
+            home.db_start()
+            ours, receipt = timed(home.ingest, path, name)
+            peer = timed(
+                lambda path=path, name=name: peers.merge_threads(
+                    home.db,
+                    f"peer {name}",
+                    pl.read_csv(path, schema_overrides={"id": str, "parent_id": str}).to_dicts(),
+                )
+            )[0]
+        count = "MATCH (n:Post|Comment|User {dataset: $d})-[r:WROTE|REPLIES_TO]->() RETURN count(r)"
+        assert receipt["route"] == "bolt" and home.db.value(count, d="all") == home.db.value(count, d="peer all")
+        row("Writing 200,000 comments over Bolt, against MERGE", ours, peer, 1.3)
+        python = partial(subprocess.run, check=True, capture_output=True)
+        bare = best(lambda: python([sys.executable, "-c", "import typer, rich, neo4j, polars"]), 7)[0]
+        for words in (["--help"], ["stats", "-d", "all"], ["query", "RETURN 1"]):
+            row(
+                f"`{words[0]}`, against importing the libraries",
+                best(partial(python, [*home.command(), *words]), 7)[0],
+                bare,
+                1 / 1.5,
+            )
+
+
+def write_scores():
+    ids = pl.Series("user_id", np.random.default_rng(0).permutation(1_000_000)).cast(pl.String)
+    p = np.random.default_rng(0).random(len(ids))
+    rows = pl.DataFrame({"id": ids, "concern": p, "predicted": "regular", "caveat": None})
+    rows = rows.with_columns(probabilities=pl.concat_list(1 - c.concern, c.concern))
+    with workspace() as home:
+        ids.to_frame().write_csv(home.path / "users.csv")
+        home.ingest(home.path / "users.csv", "g")
+        rows = rows.join(pulling.users(home, "g").select("id", "node"), on="id")
+        ours = timed(scores.write_run, home.db, "g", {"model": "m"}, rows)[0]
+        peer = timed(lambda: peers.set_scores(home.db, "g", rows.drop("node", "caveat").to_dicts()))[0]
+        assert home.db.value("MATCH (u:User)-[s:SCORED]->() WHERE s.concern = u.concern RETURN count(s)") == len(ids)
+    row("Writing a million scores, against UNWIND on the id index", ours, peer, 1.5)
+
+
+def follows(edges, first, again):
+    import ladybug
+
+    folder, title = (
+        generated.mediaeval(SCRATCH / f"mediaeval-{edges}", edges // 160, edges),
+        f"{edges // 10**6} million edges",
+    )
+    with workspace() as home:
+        home.ingest(sorted(folder.glob("*.csv")), "g", weights=False)
+        slow, (some, ids) = timed(peers.edge_rows, home.db, "g", 500_000)
+        slow *= edges / 500_000
+        ours, graph = timed(home.graphs, "users", "g")
+        index = {id: number for number, id in enumerate(graph.id)}
+        pairs, theirs = (
+            each[0] * len(index) + each[1] for each in (graph.edge_index, torch.tensor([index[id] for id in ids])[some])
+        )
+        assert graph.num_edges == edges and torch.isin(theirs, pairs).all()
+        row(f"First pull of {title} into PyG, against a row per edge", ours, slow, first)
+
+        connection = ladybug.Connection(database := ladybug.Database(home.path / "ladybug"))
+        pl.DataFrame({"id": graph.id}).write_csv(home.path / "users.csv")
+        pl.scan_csv(folder / "user_graph.csv").select("source", "target").sink_csv(home.path / "edges.csv")
+        connection.execute("CREATE NODE TABLE U(id INT64 PRIMARY KEY); CREATE REL TABLE F(FROM U TO U)")
+        for table, file in (("U", "users"), ("F", "edges")):
+            connection.execute(f"COPY {table} FROM '{home.path / file}.csv' (HEADER=true)")
+        embedded, found = timed(
+            lambda: database.get_torch_geometric_remote_backend()[1].get_edge_index(("U", "F", "U"), layout="coo")
+        )
+        assert found.shape == (2, edges)
+        row("The same, against Ladybug", ours, embedded, 1)
+
+        home.train("users", "g", "m", method="label-propagation", evaluate=False)
+        home.score("m", "g")
+        home.label(graph.id[0], "spreader", "g")
+        repeated = best(partial(home.graphs, "users", "g"))[0]
+        row(f"Repeated pull of {title}, after labelling and scoring", repeated, slow, again)
+        row("The same, against Ladybug", repeated, embedded, 20)
+        row(
+            "The same as stores (no `edge_index` built), against Ladybug",
+            best(partial(home.stores, "g"))[0],
+            embedded,
+            20,
+        )
+
+        seeds = graph.id[: 128 * 20]
+        loader = home.loader("g", (10, 5), ids=seeds, directed=True, batch_size=128)
+        ours, batches = best(lambda: list(loader))
+        peer, theirs = best(
+            lambda: [
+                peers.sampled_batch(home.db, "g", seeds[at : at + 128], graph.x, index)
+                for at in range(0, len(seeds), 128)
+            ],
+            2,
+        )
+        assert 0.6 < batches[0].num_edges / theirs[0][1].size(1) <= 1  # we do not sample from a user twice
+        row(f"Sampled batches at {title}, against a query a batch", ours, peer, 50)
+        if edges > 10**7:
+            pages(home, "g", title, user=graph.id[5])
+
+
+def records(path, **options):
+    with closing(Rejects(SCRATCH / "rejects")) as rejects:
+        return read([path], Sink(Options(**options), rejects))[0]
+
+
+def dump():
+    for comments in (1_000_000, 10_000_000):
+        path = generated.reddit_dump(SCRATCH / f"RC_{comments}.zst", comments)
+        with peak_memory() as peaks:
+            ours, found = timed(records, path, community=["sub7"])
+        print(f"Filtering {comments:,} comments: Python's peak {peaks['python']:.2f} GB")
+    peer, theirs = timed(peers.filter_dump, path, "sub7")
+    assert found.items["id"].to_list() == [f"t1_{each['id']}" for each in theirs]
+    row("Filtering a dump of 10 million comments, against zstandard and json", ours, peer, 3)
+
+
+def readers():
+    """The real exports repeated to about 30 MB, and a plain table, against the standard library's parser alone."""
+    import csv
+
+    exports, path = DATA.parent / "exports", SCRATCH / "sample"
+    samples = {name: (exports / name).read_text(encoding="utf-8") for name in SAMPLES}
+    for name, text in samples.items() | {("threads.csv", generated.threads(2000, 100).write_csv())}:
+        if name.endswith(".csv"):
+            header, _, text = text.partition("\n")
+            header, parse = f"{header}\n", lambda file: list(csv.DictReader(file))
+        else:
+            header, parse = "", lambda file: [json.loads(line) for line in file if line.strip()]
+            text = (
+                text.strip() + "\n"
+                if name.endswith("jsonl") or "pushshift" in name
+                else json.dumps(json.loads(text)) + "\n"
+            )
+        copies = (text.replace('"rkey":"', f'"rkey":"{n}') for n in range(1 + 30_000_000 // len(text)))
+        path.write_text(header + "".join(copies), encoding="utf-8")
+
+        def parsed(parse=parse):
+            with path.open(encoding="utf-8") as file:
+                return parse(file)
+
+        row(f"Reading {name}, against parsing it", best(partial(records, path), 2)[0], best(parsed, 2)[0], 1 / 3)
+
+
+SAMPLES = """reddit_api/thread_3hahrw.json pushshift/test_comments.json twitter_v1/tweets.jsonl
+twarc2_pages/noflat.jsonl
+twarc2_flat/flat.jsonl bluesky_jetstream/jetstream_v1.jsonl bluesky_thread/getPostThread.json
+mastodon/context_bigbone.json twarc_csv/DERIVED_noflat.csv praw_csv/DERIVED_comments_3hahrw.csv""".split()
+PARTS = {
+    "ced": ced,
+    "writes": writes,
+    "scores": write_scores,
+    "follows-3": partial(follows, 3_000_000, 30, 300),
+    "follows-27": partial(follows, 27_000_000, 100, 300),
+    "dump": dump,
+    "readers": readers,
+}
+
+if __name__ == "__main__":
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    print("| Work | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()

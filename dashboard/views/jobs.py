@@ -1,0 +1,39 @@
+"""The scheduled jobs and how they have fared."""
+
+import streamlit as st
+
+from fauxward.dashboard import ui
+
+
+def show() -> None:
+    st.title("Jobs")
+    found = ui.workspace().jobs_list()
+    if not found["jobs"]:
+        st.info("No jobs yet. Declare them in the workspace's `jobs.toml`, and start `fauxward jobs serve`.")
+    elif not found["serving"]:
+        st.warning("No scheduler is running for this workspace. `fauxward jobs serve` starts one.")
+    for job in found["jobs"]:
+        with st.container(border=True):
+            st.subheader(ui.literal(job["name"]))
+            st.caption(ui.literal(f"{job['schedule'] or 'No schedule'} ({job['timezone']}): {', '.join(job['steps'])}"))
+            last = job["runs"][0] if job["runs"] else {}
+            times = {"Last success (UTC)": job["last_success"], "Next run": job["next_run"]}
+            shown = {"Last run": last.get("status", "never")} | {
+                name: (at or "none")[:16].replace("T", " ") for name, at in times.items()
+            }
+            for column, (name, value) in zip(st.columns(3), shown.items(), strict=True):
+                column.metric(name, value)
+            problems = [
+                last.get("error"),
+                *(error for error in job["bad_files"].values() if error not in (last.get("error") or "")),
+            ]
+            problems.append(
+                job["undelivered_alerts"] and f"{job['undelivered_alerts']} alerts are waiting to be delivered."
+            )
+            for problem in filter(None, problems):
+                st.error(ui.literal(problem))
+            if job["runs"]:
+                ui.table(
+                    [{key: run[key] for key in ("started", "status", "seconds", "error")} for run in job["runs"]],
+                    height=180,
+                )

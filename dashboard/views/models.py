@@ -1,0 +1,209 @@
+"""Train, evaluate, compare and manage models. The work runs in other processes."""
+
+import re
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from fauxward import background, figures, pages
+from fauxward.core.classes import TASKS
+from fauxward.dashboard import ui
+
+FIGURES = ("accuracy", "macro_f1", "auc", "mcc", "precision", "recall", "ece")
+AUTOMATIC = "automatic"
+
+
+def show() -> None:
+    st.title("Models")
+    _tasks()
+    saved, new = st.tabs(
+        ["Saved models", "Train or evaluate"], default=None if ui.workspace().store.names() else "Train or evaluate"
+    )
+    with saved:
+        _saved()
+    with new:
+        _new()
+
+
+def _start(title: str, *arguments: str, **options: Any) -> None:
+    flags = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in options.items()
+        if value and value != AUTOMATIC
+    ]
+    background.start(ui.workspace(), title, [arguments[0], *flags, "--", *arguments[1:]])
+
+
+def _tasks() -> None:
+    was_running = sum(task["running"] for task in background.tasks(ui.workspace()))
+
+    @st.fragment(run_every=2 if was_running else None)
+    def watch() -> None:
+        tasks = background.tasks(ui.workspace())
+        if sum(task["running"] for task in tasks) < was_running:
+            st.rerun()
+        for task in [each for number, each in enumerate(tasks) if each["running"] or not number]:
+            if task["running"]:
+                with st.status(ui.literal(task["title"]), expanded=True):
+                    st.text(task["progress"] or "Starting...")
+            elif task["error"]:
+                st.error(ui.literal(f"{task['title']} failed. {task['error']}"))
+            else:
+                result = task["result"]
+                detail = result.get("reason") or (f"{result['scored']:,} scored" if "scored" in result else "done")
+                st.success(ui.literal(f"{task['title']}: {detail}."))
+
+    watch()
+
+
+def _new() -> None:
+    from fauxward.ml.methods import METHODS
+
+    dataset, stats = ui.dataset(), ui.workspace().stats(ui.dataset())
+    possible = {
+        "comments": stats["comments"],
+        "sharers": stats["shares"],
+        "users": stats["users"],
+        "posts": stats["posts"],
+    }
+    if not stats["targets"]:
+        st.info(
+            "This dataset has no labels yet. Label some in the queue, or score it with a "
+            "model trained on another dataset."
+        )
+        return
+    with st.container(horizontal=True):
+        labelled = {each["of"] for each in stats["targets"]}
+        tasks = sorted(
+            (name for name, count in possible.items() if count), key=lambda name: TASKS[name] not in labelled
+        )
+        task = st.selectbox(
+            "Task",
+            tasks,
+            help=(
+                "What a score is made from: a post's comments, its sharers, the whole "
+                "graph of users, or the post's text."
+            ),
+        )
+        targets = [each["target"] for each in stats["targets"] if each["of"] == TASKS[task]] or ["spreader"]
+        options: dict[str, Any] = {"dataset": dataset, "target": st.selectbox("Target", targets)}
+        method = st.selectbox("Method", list(METHODS[task]))
+        options["split"] = st.selectbox(
+            "Test on",
+            (AUTOMATIC, "group", "time", "random", "given"),
+            help="Automatic takes the hardest split that the data allows.",
+        )
+        if task in ("comments", "posts"):
+            options["encoder"] = st.selectbox(
+                "Encoder", (AUTOMATIC, "accurate", "fast", "lsa"), help="Only lsa needs no download."
+            )
+    options["with_post"] = task == "comments" and st.checkbox("Also read the post's own text")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name", re.sub(r"[^\w.-]+", "-", f"{dataset}-{task}").strip("-."), width=300)
+        st.button(
+            "Train",
+            type="primary",
+            on_click=_start,
+            args=(f"Training {name}", "train", task),
+            kwargs=options | {"name": name, "method": method},
+        )
+        early = {"early": task == "comments"}
+        st.button(
+            "Compare methods",
+            on_click=_start,
+            args=(f"Comparing methods on {dataset}", "evaluate", task),
+            kwargs=options | early,
+        )
+    reports = (each["result"] for each in background.tasks(ui.workspace()) if each["command"] == "evaluate")
+    if report := next((each for each in reports if each.get("dataset") == dataset), None):
+        st.subheader("Methods side by side")
+        _report(report, "compared")
+
+
+def _saved() -> None:
+    home, dataset = ui.workspace(), ui.dataset()
+    if not (cards := {card["name"]: card for card in home.models()["models"]}):
+        st.info("There is no model yet.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Model", sorted(cards, key=lambda name: cards[name]["dataset"] != dataset), width=260)
+        in_use, versions = cards[name]["in_use"], cards[name]["versions"][::-1]
+        version = st.selectbox(
+            "Version", versions, versions.index(in_use), lambda n: f"{n} (in use)" if n == in_use else str(n), width=140
+        )
+        reference, here = f"{name}@{version}", {"dataset": dataset}
+        st.button(
+            "Score this dataset",
+            type="primary",
+            on_click=_start,
+            args=(f"Scoring {dataset}", "score", reference),
+            kwargs=here,
+        )
+        st.button(
+            "Retrain",
+            help="Train a new version with the newer labels, and judge it against the one in use.",
+            on_click=_start,
+            args=(f"Retraining {name}", "retrain", name),
+            kwargs={"no_promote": True},
+        )
+        if version != in_use:
+            st.button(
+                "Promote" if version > in_use else "Roll back",
+                on_click=ui.attempt,
+                args=(lambda: home.models(reference, promote=True), f"{reference} is in use."),
+            )
+    card = home.models(reference)
+    about = (
+        f"Method {card['method']} for the task {card['task']}, trained on {card['labels']:,} labels of "
+        f"{card['dataset']} on {card['trained_at'][:10]}."
+    )
+    st.caption(ui.literal(about + (f" Encoder: {card['encoder']}." if card["encoder"] else "")))
+    if version != in_use and st.button("Compare with the version in use"):
+        compared = home.compare([f"{name}@{in_use}", reference])
+        if compared["models"]:
+            ui.table([{"model": model, **row} for model, row in compared["models"].items()])
+        else:
+            st.info(f"Only {compared['held_out']} labels are new to both, too few to compare on.")
+    if card["evaluation"]:
+        _report(card["evaluation"], "saved")
+    else:
+        st.warning("This model has no evaluation, so nothing is known of its accuracy.")
+    if card["validation"]:
+        _threshold(card)
+    for label, words in card["typical_words"].items():
+        st.text(f"Typical of {label}: {', '.join(words)}")
+
+
+def _report(report: dict[str, Any], key: str) -> None:
+    for line in report["verdict"]:
+        (st.warning if " does not " in line else st.success)(ui.literal(line))
+    st.caption(ui.literal(f"Split: {report['protocol']}; {report['tested']:,} tested in {report['folds']} folds."))
+    rows = (
+        {
+            "method": name,
+            **{key: each[key] for key in FIGURES},
+            "macro_f1, 95%": " to ".join(f"{end:.2f}" for end in each["intervals"]["macro_f1"]),
+        }
+        for name, each in report["methods"].items()
+    )
+    ui.table(list(rows))
+    columns = st.columns(2)
+    for number, plot in enumerate(figures.of_report(report)):
+        with columns[number % 2]:
+            ui.plot(plot, f"{key} {number}")
+    ui.download("Report as HTML", "report.html", lambda path: pages.write_report(report, path), key=key)
+
+
+def _threshold(card: dict[str, Any]) -> None:
+    st.subheader("Threshold")
+    roc = card["validation"]["roc"]
+    cut = st.slider("Flag at a probability of", 0.0, 1.0, round(card["threshold"], 2), 0.01)
+    hits, alarms = (np.interp(cut, roc["threshold"][::-1], roc[name][::-1]) for name in ("hits", "false_alarms"))
+    left, middle, right = st.columns(3)
+    left.metric("False alarms per 100 harmless", f"{100 * alarms / max(roc['false_alarms'][-1], 1):.0f}")
+    middle.metric("False alarms per 100 flagged", f"{100 * alarms / max(hits + alarms, 1e-9):.0f}")
+    right.metric("Caught per 100 of concern", f"{100 * hits / max(roc['hits'][-1], 1):.0f}")
+    st.caption(
+        f"On validation data. The model's own threshold is {card['threshold']:.2f}; the slider does not change it."
+    )

@@ -1,0 +1,129 @@
+"""One post: its thread, the evidence, its sharers and its labels."""
+
+import html
+from typing import Any
+from urllib.parse import quote
+
+import polars as pl
+import streamlit as st
+
+from fauxward.dashboard import drawing, judging, ui
+from fauxward.pages import is_web_address
+
+c = pl.col
+PAGE = 60
+
+
+def show() -> None:
+    st.title("Post")
+    if not (id := st.text_input("Post id", key="id", bind="query-params", width=520).strip()):
+        st.info("Enter an id, or open a post from the queue.")
+        return
+    found = ui.workspace().post(id, ui.dataset())
+    post, comments, score = found["post"], found["comments"], judging.latest(found["scores"])
+    _heading(post, score)
+    thread, evidence, sharers, labels = st.tabs(["Thread", "Why this score", "Sharers", "Labels"])
+    with evidence:
+        why = judging.evidence_panel(id, found["scores"])
+    with thread:
+        _thread(
+            post,
+            comments,
+            {each["id"] for side in ("evidence", "counter_evidence") for each in why[side]} if why else set(),
+        )
+    with sharers:
+        _sharers(found["sharers"], found["follows"], post["shares"])
+    with labels:
+        judging.labels_panel(id, "post", found["labels"], score)
+
+
+def _heading(post: dict[str, Any], score: dict[str, Any] | None) -> None:
+    with st.container(border=True):
+        words, scored, priority = st.columns([6, 2, 1.5])
+        with words:
+            st.text(
+                "(The post itself is missing; only what refers to it was loaded.)"
+                if post["placeholder"]
+                else (post["text"] or "(no text)")[:3000]
+            )
+            about = [
+                post["created_at"] and f"{post['created_at']:%Y-%m-%d %H:%M} UTC",
+                post["likes"] and f"{post['likes']:,} likes",
+                post["event"],
+                post["reasons"],
+            ]
+            st.caption(ui.literal(" · ".join(filter(None, about))))
+        with scored:
+            judging.score_metric(score)
+        priority.metric(
+            "Review priority",
+            f"{post['priority']:.0f}",
+            help="From visible signs, out of 100. It is not a probability.",
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if post["author"]:
+                ui.link("user", post["author_name"] or post["author"], "person", id=post["author"])
+            if is_web_address(post["url"]):
+                st.link_button("Original", post["url"], icon=":material/open_in_new:")
+            ui.case_file(post["id"], "post")
+            images = [address for address in post["media"] or () if is_web_address(address)]
+            wanted = images and st.toggle(
+                "Load its image", key=f"image {post['id']}", help="Its host will see your address."
+            )
+        for address in images if wanted else ():
+            st.html(
+                f'<img src="{html.escape(address)}" alt="The post\'s image" '
+                f'referrerpolicy="no-referrer" style="max-width: 480px">'
+            )
+            st.link_button("Reverse image search", f"https://tineye.com/search?url={quote(address, safe='')}")
+    if score and score["caveat"]:
+        st.warning(f"Too little evidence: {ui.literal(score['caveat'])}.")
+
+
+def _thread(post: dict[str, Any], comments: pl.DataFrame, cited: set[str]) -> None:
+    if comments.is_empty():
+        st.info("No reply to this post has been loaded.")
+        return
+    tree, words = st.columns(2)
+    with tree:
+        found = ui.plot(drawing.reply_tree(post, comments), f"tree {post['id']}", clickable=True)
+        drawn = (
+            f" The {drawing.MOST_DRAWN} most liked and answered are drawn."
+            if comments.height > drawing.MOST_DRAWN
+            else ""
+        )
+        st.caption(
+            f"{post['comments']:,} replies; {post['missing']:,} known to be missing.{drawn} "
+            f"Size shows likes. Click one to find it."
+        )
+    ordered = comments[drawing.reading_order(comments["parent"].to_numpy())]
+    with words:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if search := st.text_input("Search the replies", key=f"search {post['id']}"):
+                ordered = ordered.filter(c.text.str.to_lowercase().str.contains(search.lower(), literal=True))
+            start = ordered["id"].index_of(found) if found else None
+            position = st.number_input(
+                "From reply",
+                1,
+                max(ordered.height, 1),
+                (start or 0) + 1,
+                PAGE,
+                key=f"from {post['id']} {found} {search}",
+                width=150,
+            )
+        with st.container(height=480):
+            st.html(drawing.thread_html(ordered[position - 1 : position - 1 + PAGE], found, cited) or "<p>None.</p>")
+
+
+def _sharers(users: pl.DataFrame, follows: pl.DataFrame, shares: int) -> None:
+    if not shares:
+        st.info("No share of this post has been loaded.")
+        return
+    kind = pl.when("wrote").then(pl.lit("author")).otherwise(pl.lit("sharer"))
+    st.caption(
+        f"The earliest {int((~users['wrote']).sum()):,} of {shares:,} sharers, and who "
+        f"follows whom. Click one to open them."
+    )
+    nodes = users.select("id", text=pl.coalesce("name", "id"), kind=kind)
+    if clicked := ui.plot(drawing.small_network(nodes, follows), "sharers", clickable=True):
+        ui.go_to("user", id=clicked)

@@ -1,0 +1,166 @@
+"""What to review next."""
+
+from typing import Any
+
+import streamlit as st
+
+from fauxward import review
+from fauxward.dashboard import judging, ui
+
+PAGE = 10
+ORDERS = {"score": "Score", "priority": "Review priority", "uncertainty": "What a label would teach most"}
+EXPORTS = {
+    "CSV": "csv",
+    "Excel": "xlsx",
+    "Parquet": "parquet",
+    "Gephi (GEXF)": "gexf",
+    "GraphML": "graphml",
+    "Case file of the top ten": "html",
+}
+
+
+def show() -> None:
+    home, dataset = ui.workspace(), ui.dataset()
+    st.title("Queue")
+    counts, runs = home.stats(dataset), home.runs(dataset)
+    kinds = ["posts", "users"] if counts["posts"] + counts["placeholder_posts"] else ["users"]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.selectbox("Show", kinds, key="of", bind="query-params", width=110)
+        of = kind.removesuffix("s")
+        models = list(dict.fromkeys(run["model"] for run in runs if run["of"] == of and "as_of" not in run))
+        model = st.selectbox("Model", models, key="model", bind="query-params", width=170) if models else None
+        orders = [name for name in ORDERS if (of == "post" if name == "priority" else models)]
+        order = (
+            st.selectbox("Order", orders, format_func=ORDERS.__getitem__, key="order", bind="query-params", width=200)
+            if orders
+            else None
+        )
+        state = st.selectbox("State", list(review.STATES), key="state", bind="query-params", width=140)
+        filters: dict[str, Any] = {
+            "text": st.text_input("Search", key="text", bind="query-params", placeholder="words, name or id")
+        }
+        if of == "post":
+            with st.popover("Filters", icon=":material/filter_list:"):
+                filters |= _post_filters()
+        with st.popover("Export", icon=":material/download:"):
+            _export(kind, model)
+    page = st.session_state.get("page", 1)
+    found = home.queue(
+        dataset,
+        users=of == "user",
+        model=model,
+        order=order,
+        state=state,
+        limit=PAGE,
+        offset=(page - 1) * PAGE,
+        **filters,
+    )
+    _notices(found)
+    names = judging.classes(of, found["target"], found["run"])
+    for item in found["items"]:
+        _card(item, found, names)
+    if not found["items"]:
+        st.info("Nothing matches. Try another state, filter or page.")
+    if found["total"] > PAGE or page > 1:
+        st.number_input(
+            f"Page, of {-(-found['total'] // PAGE):,}", min_value=1, key="page", bind="query-params", width=160
+        )
+
+
+def _post_filters() -> dict[str, Any]:
+    dates: dict[str, Any] = {
+        "value": None,
+        "min_value": "1990-01-01",
+        "max_value": "2100-01-01",
+        "bind": "query-params",
+    }
+    return {
+        "since": st.date_input("From", key="since", **dates),
+        "until": st.date_input("To", key="until", **dates),
+        "group": st.selectbox(
+            "Event, story or community", ui.workspace().groups(ui.dataset()), None, key="group", bind="query-params"
+        ),
+        "images_only": st.checkbox("Only posts with an image", key="images", bind="query-params"),
+        "copies": st.checkbox("One post for each claim", True, key="copies", bind="query-params"),
+    }
+
+
+def _export(kind: str, model: str | None) -> None:
+    home, dataset = ui.workspace(), ui.dataset()
+    ending = EXPORTS[st.selectbox("Kind of file", list(EXPORTS))]
+    what = st.selectbox(
+        "Of", [kind, "comments", "labels", "missing"] if ending in ("csv", "xlsx", "parquet") else [kind]
+    )
+    real = st.checkbox(
+        "Use real account names", help="Otherwise accounts are pseudonymised, in mentions and links too."
+    )
+    ui.download(
+        "Download", f"{what}.{ending}", lambda path: home.export(dataset, path, what=what, model=model, real_names=real)
+    )
+
+
+def _notices(found: dict[str, Any]) -> None:
+    if found["stale"]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(f"The scores are stale: {found['stale']}.", icon=":material/history:")
+            ui.link("models", "Score again", "model_training")
+    summary = f"{found['total']:,} {found['of']}s."
+    if not found["run"]:
+        summary += " No model has scored them yet, so they are in " + (
+            "order of review priority, from visible signs." if found["of"] == "post" else "no order."
+        )
+    if audit := found["audit"]:
+        low, high = audit["interval"]
+        summary += (
+            f" On {audit['labels']} random items the model was right {audit['accuracy']:.0%} of the "
+            f"time (likely {low:.0%} to {high:.0%})."
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(summary)
+        if last := st.session_state.get("last label"):
+            st.button("Undo last label", icon=":material/undo:", type="tertiary", on_click=judging.undo, args=last)
+
+
+def _card(item: dict[str, Any], found: dict[str, Any], names: list[str]) -> None:
+    of, id = found["of"], item["id"]
+    with st.container(border=True):
+        number, body, actions = st.columns([1.2, 7, 3], vertical_alignment="center")
+        if item["random"]:  # the score would sway the label that it is judged by
+            number.metric(
+                "random item", "?", help="Drawn at random, to measure the model's accuracy without the queue's bias."
+            )
+        elif item["predicted"] and found["order"] != "priority":
+            number.metric(ui.literal(" or ".join(found["run"]["concern"])), f"{item['concern']:.0%}")
+        elif of == "post":
+            number.metric("priority", f"{item['priority']:.0f}")
+        with body.container(gap="xsmall"):
+            if (
+                text := item.get("text")
+                or item.get("name")
+                or ("(the post itself is missing)" if item.get("placeholder") else None)
+            ):
+                st.text(text[:280] + "…" * (len(text) > 280))
+            marks = {
+                "blue": item["new"] and "new",
+                "green": item["label"] and f"labelled {item['label']}",
+                "orange": item["caveat"] and f"too little evidence: {item['caveat']}",
+                "violet": item["disputed"] and "labellers disagree",
+                "gray": item.get("copies") and f"{item['copies']} more like it",
+            }
+            badges = " ".join(f":{colour}-badge[{ui.literal(mark)}]" for colour, mark in marks.items() if mark)
+            about = [
+                item.get("created_at") and f"{item['created_at']:%Y-%m-%d}",
+                item.get("event") or item.get("community"),
+                item.get("reasons"),
+            ]
+            st.caption(f"{badges} {ui.literal(' · '.join(filter(None, about)))}")
+            ui.link(of, id, "open_in_new", id=id)
+        with actions.container(horizontal=True, horizontal_alignment="right"):
+            for name in names:
+                audited = item["predicted"] if item["random"] else None
+                st.button(
+                    ui.literal(name),
+                    f"label {len(id)} {id} {name}",
+                    on_click=judging.label,
+                    args=(id, of, found["target"], name, audited),
+                )

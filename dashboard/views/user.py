@@ -1,0 +1,75 @@
+"""One user: the score with its evidence, their activity and their neighbourhood."""
+
+import polars as pl
+import streamlit as st
+
+from fauxward.dashboard import drawing, judging, ui
+
+c = pl.col
+EACH_WAY, MOST_OPENED = 20, 8
+
+
+def show() -> None:
+    st.title("User")
+    if not (id := st.text_input("User id", key="id", bind="query-params", width=520).strip()):
+        st.info("Enter an id, or open a user from the queue or a post.")
+        return
+    user = ui.workspace().user(id, ui.dataset())
+    score = judging.latest(user["scores"])
+    with st.container(border=True):
+        words, scored = st.columns([3, 1])
+        with words:
+            st.text(user["properties"].get("name") or id)
+            st.caption(f"Follows {user['follows']:,} and is followed by {user['followers']:,} in this dataset.")
+            for line in user["evidence"]:
+                st.markdown(f"- {ui.literal(line.capitalize())}.")
+            if "replied to" in user["activity"]["act"]:
+                st.caption("Replying is not spreading: a reply to a false post may be its debunking.")
+            ui.case_file(id, "user")
+        with scored:
+            judging.score_metric(score)
+    if user["rests_on_neighbours"]:
+        st.warning("This score rests on the user's neighbours alone, and on nothing that the user said or is.")
+    if score and score["caveat"]:
+        st.warning(f"Too little evidence: {ui.literal(score['caveat'])}.")
+    around, activity, evidence, labels = st.tabs(["Neighbourhood", "Activity", "Why this score", "Labels"])
+    with around:
+        _neighbourhood(id)
+    with activity:
+        for act in ("wrote", "shared", "replied to"):
+            if (rows := user["activity"].filter(c.act == act).drop("act").head(500)).height:
+                st.markdown(f"**{act.capitalize()}**")
+                if chosen := ui.table(rows, key=act, on_select="rerun", selection_mode="single-row")["selection"][
+                    "rows"
+                ]:
+                    ui.go_to("post", id=rows["id"][chosen[0]])
+        ui.table([{"attribute": name, "value": str(value)} for name, value in sorted(user["properties"].items())[:100]])
+    with evidence:
+        judging.evidence_panel(id, user["scores"])
+    with labels:
+        judging.labels_panel(id, "user", user["labels"], score)
+
+
+def _neighbourhood(id: str) -> None:
+    opened = st.session_state.setdefault(f"opened {ui.dataset()} {id}", [])
+    edges = ui.workspace().neighbours([id, *opened], ui.dataset(), most=EACH_WAY)
+    if edges.is_empty():
+        st.info("No follow to or from this user has been loaded.")
+        return
+    others = edges.select("id", text=pl.coalesce("name", "id"), kind=("labelled " + c.label).fill_null("unlabelled"))
+    centre = pl.DataFrame({"id": [id], "text": [id], "kind": ["this user"]})
+    nodes = pl.concat([centre, others.sort(c.kind != "unlabelled", "kind")]).unique(
+        "id", keep="first", maintain_order=True
+    )
+    st.caption(
+        f"{nodes.height - 1:,} accounts, at most {EACH_WAY} each way from each. Click one to add its neighbours."
+    )
+    clicked = ui.plot(drawing.small_network(nodes, edges), f"around {id} {len(opened)}", clickable=True)
+    if clicked and clicked not in (id, *opened) and len(opened) < MOST_OPENED:
+        opened.append(clicked)
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for other in opened:
+            ui.link("user", other, "person", id=other)
+        if opened:
+            st.button("Start over", on_click=opened.clear)

@@ -1,0 +1,72 @@
+"""Every test that needs Neo4j gets a real one, in a temporary workspace. Nothing reads the user's own settings."""
+
+import itertools
+import os
+
+import pytest
+from helpers import network_tables
+from hypothesis import HealthCheck, settings
+
+from fauxward import Workspace
+
+for name in list(os.environ):
+    if name.startswith("NEO4J_") or (
+        name.startswith("FAUXWARD_") and name[9:] not in ("MAVEN_MIRROR", "CACHE_DIR", "DATA", "KILLS")
+    ):
+        del os.environ[name]
+os.environ.update(FAUXWARD_HEAP_MB="1024", FAUXWARD_PAGE_CACHE_MB="256")
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    with Workspace(tmp_path_factory.mktemp("workspace")) as workspace:
+        yield workspace
+        workspace.db_stop()
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A workspace with no server yet."""
+    with Workspace(tmp_path / "fresh") as workspace:
+        yield workspace
+        workspace.db_stop()
+
+
+@pytest.fixture
+def name():
+    """A dataset's name that no other test uses."""
+    return f"set{next(numbers)}"
+
+
+@pytest.fixture
+def load(home, name, tmp_path):
+    """Ingest text, as a file, into this test's dataset."""
+
+    def ingest(text, file="table.csv", dataset=None, **options):
+        (path := tmp_path / file).write_text(text, encoding="utf-8")
+        return home.ingest(path, dataset or name, **options)
+
+    return ingest
+
+
+@pytest.fixture(scope="session")
+def demo(home):
+    """The dataset `demo`, with the models `demo` and `demo-ensemble`. Tests must not change its threads."""
+    home.demo(dashboard=False)
+    return home
+
+
+@pytest.fixture(scope="session")
+def network(home, tmp_path_factory):
+    """The dataset `network`: two camps of users, and posts that each spread in one."""
+    folder = tmp_path_factory.mktemp("network")
+    for file, table in network_tables().items():
+        table.write_csv(folder / f"{file}.csv")
+    home.ingest([folder / "users.csv", folder / "edges.csv"], "network", target="spreader")
+    home.ingest([folder / "posts.csv", folder / "shares.csv"], "network", target="veracity")
+    return home

@@ -1,0 +1,162 @@
+"""Kill real processes at seeded moments, then run the command again. FAUXWARD_KILLS sets how many."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
+import pytest
+from helpers import THREAD, cli, cli_json, command, rows, until
+
+from fauxward import Workspace
+from fauxward import demo as generator
+
+KILLS = int(os.environ.get("FAUXWARD_KILLS", "6"))
+WORK = ("ingest", "score", "train", "backup", "restore")
+# The command waits here until it is told to go, so that a kill falls into its work and not into Python's start.
+RUNNER = """
+import sys, fauxward.backups, fauxward.loading, fauxward.workspace
+from fauxward.cli import main
+from fauxward.graphdb import bolt, scores
+bolt.BATCH, scores.BATCH = 200, 10
+if sys.argv[1] in ("score", "train"):
+    import fauxward.learning
+print(flush=True)
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faults")
+    generator.threads(100).write_csv(folder / "a.csv")
+    with Workspace(folder / "workspace") as home:
+        home.ingest(folder / "a.csv", "base")
+        home.train("comments", "base", "m", method="tfidf", evaluate=False)
+        home.label("post-000", "genuine", "base", by="ann")
+        home.db_backup(folder / "good.zip")
+        yield home, folder, {}
+        home.db_stop()
+
+
+def started(home, arguments):
+    python, _, _, *rest = command(home, *arguments)
+    process = subprocess.Popen([python, "-c", RUNNER, *rest], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.readline()
+    return process
+
+
+def counts(home, dataset):
+    stats = home.stats(dataset)
+    edges = rows(home, "MATCH (n:Post|Comment|User {dataset: $d})-[r:WROTE|REPLIES_TO]->() RETURN count(r)", d=dataset)
+    return stats["posts"], stats["comments"], stats["users"], edges, sum(stats["targets"][0]["classes"].values())
+
+
+@pytest.mark.parametrize("seed", range(KILLS))
+def test_a_kill_loses_nothing_and_a_rerun_finishes(seed, stage):
+    (home, folder, seconds), draw, work = stage, random.Random(seed), WORK[seed % len(WORK)]
+    expected = counts(home, "base")
+
+    def arguments(dataset):
+        return {
+            "ingest": ("ingest", folder / "a.csv", "-d", dataset),
+            "score": ("score", "m", "-d", "base"),
+            "train": ("train", "comments", "-d", "base", "--name", "m", "--method", "tfidf", "--no-evaluate"),
+            "backup": ("db", "backup", folder / "kept.zip"),
+            "restore": ("db", "restore", folder / "good.zip", "--overwrite"),
+        }[work]
+
+    if work not in seconds:
+        with started(home, arguments("timing")) as process:
+            start = time.monotonic()
+            process.stdout.readline()
+            seconds[work] = time.monotonic() - start
+    server = home.db_status()["pid"]
+    with started(home, arguments(f"set{seed}")) as process:
+        # A model is saved in the last moments of training.
+        time.sleep(seconds[work] * draw.uniform(0.8 if work == "train" else 0.05, 1))
+        os.kill(server if seed // len(WORK) % 4 == 1 else process.pid, signal.SIGKILL)
+        assert b"Traceback" not in process.communicate()[1]
+    until(lambda: home.db.answers())
+    assert all(scored == 100 for (scored,) in rows(home, "MATCH (r:ScoreRun) RETURN COUNT { (r)<-[:SCORED]-() }"))
+    assert all(
+        home.store.state(home.store.card(f"{name}@{version}"))
+        for name in home.store.names()
+        for version in home.store.versions(name)
+    )
+    if work in ("score", "train"):
+        getattr(home, work)(
+            *(("m", "base") if work == "score" else ("comments", "base", "m")),
+            **({"method": "tfidf", "evaluate": False} if work == "train" else {}),
+        )
+    else:
+        cli_json(home, *arguments(f"set{seed}"))
+    assert counts(home, "base") == expected
+    assert home.post("post-000", "base")["labels"][-1]["by"] == "ann"
+    assert work != "ingest" or counts(home, f"set{seed}")[:4] == expected[:4]
+    assert work != "score" or rows(home, "MATCH (r:PendingScoreRun) RETURN r") == []
+
+
+def test_an_interrupted_import_leaves_the_workspace_as_it_was(fresh, tmp_path):
+    (path := tmp_path / "edges.csv").write_text(
+        "source,target\n" + "".join(f"{n % 9000},{n % 7001}\n" for n in range(600_000))
+    )
+    for how in (signal.SIGINT, signal.SIGKILL):
+        with started(fresh, ("ingest", path, "-d", "big")) as process:
+            until(lambda: psutil.Process(process.pid).children())
+            process.send_signal(how)
+            assert b"Traceback" not in process.communicate(timeout=20)[1]
+        assert fresh.datasets() == []
+    fresh.db_stop()
+    assert not list(fresh.path.glob("neo4j/store-*"))
+    assert not [
+        each for each in psutil.process_iter(["cmdline"]) if str(fresh.path) in " ".join(each.info["cmdline"] or ())
+    ]
+
+
+def test_two_ingests_a_job_and_a_labeller_at_once(stage):
+    home, folder, _ = stage
+    (folder / "thread.csv").write_text(THREAD)
+    home.ingest(folder / "thread.csv", "busy")
+    (home.path / "jobs.toml").write_text('[jobs.j]\ndataset = "busy"\nsteps = [{step = "score", model = "m"}]')
+    with ThreadPoolExecutor(3) as pool:
+        running = [
+            pool.submit(cli_json, home, *each)
+            for each in (*[("ingest", folder / "a.csv", "-d", "busy")] * 2, ("jobs", "run", "j"))
+        ]
+        labelled = 0
+        while not all(each.done() for each in running):
+            labelled += home.label("p1", "real", "busy", by="ann")["labelled"]
+            time.sleep(0.1)
+    assert min(each.result()["loaded"] for each in running[:2]) == 0 and running[2].result()["status"] == "ok"
+    assert (home.stats("busy")["posts"], len(home.post("p1", "busy")["labels"])) == (102, 1 + labelled)
+
+
+def test_a_full_disk_gives_an_error_and_loses_nothing(stage, tmp_path):
+    _, folder, _ = stage
+    (disk := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=60m", "tmpfs", disk], capture_output=True).returncode:
+        pytest.skip("mounting a small disk takes root")
+    home = Workspace(disk / "workspace")
+    try:
+        (folder / "thread.csv").write_text(THREAD)
+        home.ingest(folder / "thread.csv", "kept")
+        home.label("p1", "real", "kept", by="ann")
+        with (disk / "filler").open("wb") as filler, suppress(OSError):
+            filler.write(bytes(shutil.disk_usage(disk).free - 100_000))
+        for arguments in (("ingest", folder / "a.csv", "-d", "more"), ("db", "backup", disk / "a.zip")):
+            done = cli(home, *arguments)
+            assert done.returncode == 1 and "Traceback" not in done.stderr
+        assert not (disk / "a.zip").exists()
+        (disk / "filler").unlink()
+        home.db_stop()
+        cli_json(home, "ingest", folder / "a.csv", "-d", "more")
+        assert (home.stats("more")["posts"], home.post("p1", "kept")["labels"][-1]["by"]) == (100, "ann")
+    finally:
+        home.db_stop()
+        subprocess.run(["umount", "--lazy", disk], check=True)

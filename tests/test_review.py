@@ -1,0 +1,148 @@
+"""The queue, labels, exports and erasure."""
+
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import networkx
+import polars as pl
+import pytest
+from helpers import THREAD, cli, cli_json, graph_of, rows
+from python_calamine import CalamineWorkbook
+
+from fauxward import InputError
+from fauxward import demo as generator
+
+IN_FORCE = "MATCH (:Post {dataset: $d, id: 'p1'})-[:LABELLED]->(l) RETURN l.class, l.source"
+HOSTILE = """id,parent_id,author,text,url,label
+1380242611781386245,,secret_ann,"=HYPERLINK(""http://x"") <script>alert(1)</script> by @secret_bob",https://twitter.com/secret_ann/status/1,fake
+at://did:plc:secretdid/app.bsky.feed.post/1,1380242611781386245,secret_bob,"see u/secret_cy,
+https://www.reddit.com/user/secret_cy and x.com/secret_dee\x07",,
+"""
+
+
+def test_the_queue_without_a_model_ranks_by_visible_signs(load, home, name):
+    load(THREAD + "p3,,p3,d,2021-05-01,A shark on the motorway!,99999,\n")
+    found = home.queue(name, state="all")
+    assert (found["order"], [(item["id"], item["copies"]) for item in found["items"]]) == (
+        "priority",
+        [("p1", 1), ("p2", 0)],
+    )
+    assert found["items"][0]["reasons"].startswith("1 of 2 replies speak of an edited or old image")
+    load("id,parent_id,text\nc7,p2,Fake! https://snopes.com/x\n")
+    assert [item["id"] for item in home.queue(name, state="new")["items"]] == ["p2"]
+    assert home.queue(name, state="all")["items"][0]["id"] == "p2"
+    assert [
+        item["id"] for item in cli_json(home, "queue", "-d", name, "--since", "2021-05-01", "--text", "SHARK")["items"]
+    ] == ["p3"]
+
+
+def test_random_items_reach_the_top_and_measure_accuracy(demo, load, name):
+    load(generator.threads(60).drop("label").write_csv())
+    demo.score("demo", name)
+    for _ in range(20):
+        item = demo.queue(name, limit=1)["items"][0]
+        demo.label(
+            item["id"], item["predicted"], name, audit_of=item["predicted"] if item["random"] else None, new_class=True
+        )
+    assert (demo.queue(name)["audit"]["labels"], demo.queue(name)["audit"]["accuracy"], demo.queue(name)["stale"]) == (
+        2,
+        1,
+        None,
+    )
+    load("id,parent_id,text\nlate,post-000,hm\n")
+    assert "changed" in demo.queue(name)["stale"]
+
+
+def test_a_persons_label_outlasts_files_and_undo_keeps_history(load, home, name):
+    load(THREAD)
+    cli_json(home, "label", "p1", "Real", "-d", name, "--by", "ann", "--note", "checked")
+    load(THREAD)
+    load(THREAD.replace("fake", "satire"))
+    assert rows(home, IN_FORCE, d=name) == [("real", "person")]
+    home.label("p1", "fake", name, by="bob", new_class=True)
+    assert [item["id"] for item in home.queue(name, state="disputed")["items"]] == ["p1"]
+    for by, then in (("bob", ("real", "person")), ("ann", ("satire", "file"))):
+        history = home.undo("p1", name, by=by)["history"]
+        assert rows(home, IN_FORCE, d=name) == [then]
+    assert [(entry["class"], entry["undone"]) for entry in history][:4] == [
+        ("fake", False),
+        ("real", True),
+        ("satire", False),
+        ("fake", True),
+    ]
+    assert "--new-class" in cli(home, "label", "p1", "fkae", "-d", name).stderr
+
+
+def test_labels_from_a_table_and_from_many_people_at_once(load, home, name, tmp_path):
+    load(THREAD)
+    (path := tmp_path / "labels.csv").write_text("ID;Label;By\np1;real;ann\np1;fake;bob\np2;;ann\n")
+    assert [home.import_labels(path, name)["labelled"] for _ in range(2)] == [2, 0]
+    path.write_text("id,label\np2,fake\nabsent,fake\n")
+    with pytest.raises(InputError, match="absent"):
+        home.import_labels(path, name)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: home.label("p1", "fake", name, by=f"person {n}"), range(12)))
+    assert (len(home.post("p1", name)["labels"]), len(rows(home, IN_FORCE, d=name))) == (15, 1)
+
+
+def test_a_user_who_replies_is_not_one_who_shares(load, home, name):
+    load(THREAD)
+    load("user,post\nbob,p2\n")
+    assert home.user("bob", name)["evidence"] == [
+        "shared 1 post; 0 of the 1 reviewed were judged fake",
+        "replied to 1 post; 1 of the 1 reviewed were judged fake",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("what", "ending"),
+    [("posts", ending) for ending in ("csv", "xlsx", "parquet", "gexf", "graphml", "html")]
+    + [("comments", "csv"), ("users", "csv"), ("users", "gexf"), ("users", "html"), ("labels", "csv")],
+)
+def test_exports_hold_no_real_name_unless_asked(what, ending, load, demo, name, tmp_path):
+    load(HOSTILE)
+    demo.score("demo", name)
+    demo.label("secret_ann", "spreader", name, note="ask @secret_bob", by="me")
+
+    def text(**options):
+        demo.export(name, path := tmp_path / f"a.{ending}", what=what, **options)
+        if ending == "xlsx":
+            assert b"<f>" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
+            return str(CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python())
+        if ending in ("gexf", "graphml"):
+            assert getattr(networkx, f"read_{ending}")(path).number_of_edges() == 1
+        return pl.read_parquet(path).write_json() if ending == "parquet" else path.read_text(encoding="utf-8")
+
+    hidden = text()
+    assert "secret" not in hidden and "user-" in hidden
+    assert "secret" in text(real_names=True)
+    assert what != "posts" or "1380242611781386245" in hidden
+    assert ending != "html" or (
+        "<script" not in hidden
+        and demo.query("MATCH (l:FauxwardLoad {dataset: $d}) RETURN l.sha256 AS h", {"d": name})["rows"][0]["h"]
+        in hidden
+    )
+    assert ending != "csv" or ',"=' not in hidden
+
+
+def test_a_forgotten_user_stays_forgotten(load, demo, name, tmp_path):
+    load(THREAD)
+    load("source,target\nbob,ann\ncy,ann\n", "edges.csv")
+    demo.label("bob", "spreader", name)
+    demo.score("demo", name)
+    assert cli_json(demo, "forget", "-d", name, "--user", "bob")["erased"] == {"users": 1, "posts_and_comments": 1}
+    after = graph_of(demo, name)
+    assert "bob" not in str(after) and "Photoshopped" not in str(after) and "No it is not" in str(after)
+    assert demo.post("p1", name)["scores"] == []
+    assert demo.ingest([tmp_path / "table.csv", tmp_path / "edges.csv"], name)["skipped_reasons"] == {"erased": 2}
+    assert graph_of(demo, name) == after
+    demo.forget(name, post="p1")
+    load(THREAD)
+    assert [demo.stats(name)[key] for key in ("posts", "comments", "placeholder_comments")] == [1, 0, 0]
+    demo.forget(name, all=True)
+    assert rows(demo, "MATCH (n {dataset: $d}) RETURN DISTINCT labels(n)", d=name) == [(["FauxwardErased"],)]
+
+
+def test_every_saved_query_runs(demo):
+    found = {name: demo.query(text, {"dataset": "demo"})["rows"] for name, text in demo.queries()["built_in"].items()}
+    assert len(found) == 10 and found["Unreviewed high scores"] and found["Bridges between events"]
