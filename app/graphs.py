@@ -1,18 +1,17 @@
 """PyG data for people's own models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fauxward import problems, pulling
+from fauxward import labelling, problems, pulling
 from fauxward.base import Base
 from fauxward.core.classes import TASKS
 from fauxward.core.errors import InputError, choose
 from fauxward.core.tables import Array, Network, positions
-from fauxward.graphdb import labels
 from fauxward.graphdb import network as pull
 from fauxward.graphdb.threads import pull_posts
 from fauxward.ml import pyg
@@ -28,7 +27,7 @@ from fauxward.problems import Request
 def classes_of(home: Base, request: Request, table: pl.DataFrame) -> Array:
     """Each row's class, numbered in alphabetical order, or -1."""
     of = TASKS[request.task]
-    if request.target is None and labels.current(home.db, request.dataset, of).is_empty():
+    if request.target is None and of not in labelling.current(home, request.dataset)["of"]:
         return np.full(table.height, -1)
     return problems.labelled(home, request, table, of)[1]
 
@@ -38,12 +37,14 @@ def graphs(home: Base, request: Request, ids: Sequence[str] | None, hops: int, f
     home.db.require(request.dataset)
     if request.task == "users":
         if ids is None:
-            network = pulling.network(home, request.dataset, weights=weights)
+            network, x = _whole(home, request.dataset, weights)
+            edges = _derived(home, request.dataset, network, pyg.edge_index)
         else:
             nodes = pull.neighbourhood(home.db, pull.user_nodes(home.db, request.dataset, ids), hops, fan_out)
             network = _part(home, request.dataset, nodes, weights)
-        _require(ids, network.users, "user")
-        return pyg.user_graph(network, classes_of(home, request, network.users))
+            _require(ids, network.users, "user")
+            x, edges = pyg.user_features(network), pyg.edge_index(network)
+        return pyg.user_graph(network, x, classes_of(home, request, network.users), edges)
     data = (
         _own_sharers(home, request.dataset, ids)
         if request.task == "sharers" and ids
@@ -57,6 +58,21 @@ def graphs(home: Base, request: Request, ids: Sequence[str] | None, hops: int, f
         assert isinstance(data, SharerData)
         found = data.graphs(sharers.prepare_own(data, everyone, Choices()))
     return pyg.post_graphs(found, data.table["id"].to_list(), classes_of(home, request, data.table))
+
+
+def _whole(home: Base, dataset: str, weights: bool = False) -> tuple[Network, Array]:
+    network = pulling.network(home, dataset, weights=weights)
+    return network, _derived(home, dataset, network, pyg.user_features)
+
+
+def _derived(home: Base, dataset: str, network: Network, derive: Callable[[Network], Array]) -> Array:
+    """Cached under the file that the network is mapped from, so that the two cannot be of different moments."""
+    if (source := getattr(network.starts.base, "filename", None)) is None:
+        return derive(network)
+    found: Array = home.cache.get(dataset, derive.__name__, lambda: {"values": derive(network)}, version=source)[
+        "values"
+    ]
+    return found
 
 
 def _require(ids: Sequence[str] | None, table: pl.DataFrame, of: str) -> None:
@@ -76,9 +92,9 @@ def _own_sharers(home: Base, dataset: str, ids: Sequence[str]) -> SharerData:
 
 
 def stores(home: Base, dataset: str, target: str | None) -> tuple[pyg.UserFeatures, pyg.FollowsStore]:
-    network = pulling.network(home, dataset)
+    network, x = _whole(home, dataset)
     y = classes_of(home, Request("users", dataset, target), network.users)
-    return pyg.UserFeatures(pyg.user_tensors(network, y)), pyg.FollowsStore(network)
+    return pyg.UserFeatures(pyg.user_tensors(network, x, y)), pyg.FollowsStore(network)
 
 
 def sampler(home: Base, dataset: str, fan_out: Sequence[int], directed: bool) -> pyg.NeighbourSampler:

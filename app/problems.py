@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from fauxward import pulling
+from fauxward import labelling, pulling
 from fauxward.base import Base
 from fauxward.core.classes import TASKS, usual_concern
 from fauxward.core.errors import InputError, choose, unknown
@@ -65,7 +65,7 @@ def subjects(home: Base, request: Request, ids: Sequence[str] | None = None) -> 
 
 def labelled(home: Base, request: Request, table: pl.DataFrame, of: str) -> tuple[Target, Array]:
     """The target, and each row's class in it or -1."""
-    found = labels.current(home.db, request.dataset, of)
+    found = labelling.current(home, request.dataset).filter(c.of == of)
     counts = Counter(found["target"])
     if not counts:
         raise InputError(
@@ -95,7 +95,7 @@ def trial(home: Base, request: Request, *, strict: bool = True) -> Trial:
     """Unless `strict`, too few labels to test on give a trial without folds."""
     data = subjects(home, replace(request, as_of=None))
     if request.task == "users" and request.target in (None, "spreader"):
-        found = labels.current(home.db, request.dataset)
+        found = labelling.current(home, request.dataset)
         own = found.filter(c.of == "user", c.target == (request.target or c.target))
         if own.is_empty() and "post" in found["of"]:
             return _spreaders(home, request, data)

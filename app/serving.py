@@ -50,7 +50,7 @@ def serve(home: Base, port: int | None, address: str, *, browser: bool) -> None:
         "server.headless": True,  # otherwise Streamlit asks for an email address
         "server.fileWatcherType": "none",
         "server.enableAgentApi": False,
-        "client.showErrorLinks": False,
+        "client.showErrorLinks": "false",
         # a table's own download would hold real names, and cells that run as formulas
         "client.disableDataExport": True,
         "server.maxUploadSize": 2048,

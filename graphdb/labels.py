@@ -74,7 +74,7 @@ def concerns(db: Database, dataset: str) -> dict[str, list[str]]:
     return {row[0]: row[1] for row in db.read(query, dataset=dataset)}
 
 
-def current(db: Database, dataset: str, of: str | None = None) -> pl.DataFrame:
+def current(db: Database, dataset: str) -> pl.DataFrame:
     """The labels in force: of, id, target, class, source, by, audit_of, and whether another labeller `disputed` it."""
     text = pl.String()
     columns: dict[str, Any] = {
@@ -87,8 +87,7 @@ def current(db: Database, dataset: str, of: str | None = None) -> pl.DataFrame:
         ),
     }
     match = "MATCH (l:Label {dataset: $dataset})<-[:LABELLED]-(n:Post|User) WHERE l.class IS NOT NULL"
-    rows = read_table(db, match, columns, dataset=dataset).unique(["of", "id", "target"], keep="last").sort("id")
-    return rows.filter(c.of == of) if of else rows
+    return read_table(db, match, columns, dataset=dataset).unique(["of", "id", "target"], keep="last").sort("id")
 
 
 def history(db: Database, node: int) -> list[dict[str, Any]]:

@@ -88,7 +88,7 @@ def history(db: Database, node: int) -> list[dict[str, Any]]:
         "MATCH (n)-[s:SCORED]->(r:ScoreRun) WHERE id(n) = $node RETURN r {.model, "
         ".version, .target, .task, .as_of, .at, "
         ".threshold, .classes, of_concern: r.concern, concern: s.concern, predicted: s.predicted, "
-        "probabilities: s.probabilities, caveat: s.caveat} ORDER BY r.number",
+        "probabilities: s.probabilities, caveat: s.caveat} AS score ORDER BY r.number",
         node=node,
     )
     return [plain(row[0]) for row in found]

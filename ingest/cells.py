@@ -72,7 +72,10 @@ def numbers(values: pl.Series, decimal: str | None = None, *, whole: bool = Fals
     group, mark = (r"\.", ",") if decimal == "comma" else (",", ".")
     text = text.str.replace_all(rf"{group}(\d{{3}})\b", "$1").str.replace(mark, ".", literal=True)
     scale = text.str.extract("([kKmM])$").str.to_lowercase().replace_strict({"k": 1e3, "m": 1e6}, default=1.0)
-    found = text.str.replace(r"^(\d+),(\d+[kKmM])$", "${1}.${2}").str.replace("[kKmM]$", "").cast(pl.Float64, strict=False) * scale
+    found = (
+        text.str.replace(r"^(\d+),(\d+[kKmM])$", "${1}.${2}").str.replace("[kKmM]$", "").cast(pl.Float64, strict=False)
+        * scale
+    )
     found = _each(found, pl.when(x.is_finite()).then(x)).alias(values.name)
     return found.round().cast(pl.Int64, strict=False) if whole else found
 

@@ -189,11 +189,11 @@ def _workbook(source: Source) -> Table:
 
     try:
         with source.open() as stream:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()), load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
         if (wanted := source.options.sheet) and wanted not in book.sheet_names:
             raise unknown("sheet", wanted, book.sheet_names)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in ([wanted] if wanted else book.sheet_names)
         }
     except CalamineError as error:

@@ -50,7 +50,20 @@ def decide(p: Array, concern: Array, threshold: float) -> Array:
     return np.where(p[:, concern].sum(axis=1) >= threshold, *sides(p, concern))
 
 
-def best_threshold(p: Array, y: Array, concern: Array) -> float:
+def best_threshold(p: Array, y: Array, concern: Array, groups: Array) -> float:
+    """Where validation holds a few large groups, the mean of their own best thresholds.
+
+    A threshold for the pool would lean on the groups' different base rates, which say nothing about a new group.
+    """
+    names, sizes = np.unique(groups, return_counts=True)
+    large = [groups == name for name in names[sizes >= max(50, len(y) // 20)]]
+    large = [rows for rows in large if 0.1 <= concern[y[rows]].mean() <= 0.9]
+    if len(large) < 2 or sum(rows.sum() for rows in large) < 0.8 * len(y):
+        return _best_threshold(p, y, concern)
+    return float(np.mean([_best_threshold(p[rows], y[rows], concern) for rows in large]))
+
+
+def _best_threshold(p: Array, y: Array, concern: Array) -> float:
     """The threshold with the best macro-F1. Decisions near it count in part, so a lucky gap does not win."""
     score = logit(p[:, concern].sum(axis=1).clip(1e-9, 1 - 1e-9))
     if not len(y) or np.ptp(score) < 1e-9:

@@ -12,6 +12,7 @@ from fauxward.ml import calibration
 from fauxward.ml.method import Choices, Lesson, Method, State, Subjects
 from fauxward.ml.splits import Fold, Split
 
+PLENTY = 20_000  # labels, from which one member and one validation set are enough
 CHUNK = 100_000  # subjects whose features are in memory at once
 
 
@@ -44,7 +45,8 @@ class Model:
         if fold.val is not None and data.keeps_validation:
             pairs = [(fold.train, fold.val)]
         else:
-            pairs = split.validation(data.table, visible, rows, method.members, choices.seed)
+            count = method.members if len(rows) < PLENTY else 1
+            pairs = split.validation(data.table, visible, rows, count, choices.seed)
         featuriser, groups = method.prepare(data, rows, choices), split.groups(data.table)
         learners = [each for each in method.learners if each.applies(featuriser)]
         members, logits = [], []
@@ -54,14 +56,15 @@ class Model:
             if len(val):
                 logits.append(np.stack([each.predict(member[each.name], data, val, featuriser) for each in learners]))
         held = np.concatenate(logits, axis=1) if logits else np.zeros((len(learners), 0, len(target.classes)))
-        truth = y[np.concatenate([val for _, val in pairs])]
+        checked = np.concatenate([val for _, val in pairs])
+        truth = y[checked]
         counts = np.bincount(y[rows], minlength=len(target.classes)) + 0.01
         blend = calibration.fit_blend(held, truth, counts / counts.sum())
         p = calibration.blend(blend, held) if len(truth) else held[0]
         if choices.precision:
             threshold = calibration.threshold_for_precision(p, truth, target.mask, choices.precision)
         else:
-            threshold = calibration.best_threshold(p, truth, target.mask)
+            threshold = calibration.best_threshold(p, truth, target.mask, groups[checked])
         state = {"featuriser": featuriser, "members": members, "blend": blend, "threshold": threshold}
         return cls(method, target, state | {"validation": {"p": p.astype(np.float32), "y": truth}})
 

@@ -21,24 +21,32 @@ def post_graphs(graphs: GraphSet, ids: Sequence[str], y: Array) -> list[Data]:
     return [graphs.graph(row, id=id, y=torch.tensor([y[row]])) for row, id in enumerate(ids)]
 
 
-def user_tensors(network: Network, y: Array) -> dict[str, Tensor]:
-    """`x` is the attributes and the log of how many each user follows. The masks mark labelled users."""
-    users = network.users
-    known = attributes(fit_attributes(users, np.arange(users.height)), users)
-    tensors = {"x": np.column_stack([known, np.log1p(np.diff(network.starts))]).astype(np.float32), "y": y}
-    split = users["split"].fill_null("train")
-    tensors |= {f"{part}_mask": (split == part).to_numpy() & (y >= 0) for part in ("train", "val", "test")}
-    return {name: torch.from_numpy(values) for name, values in tensors.items()}
+def user_features(network: Network) -> Array:
+    """The attributes, and the log of how many each user follows."""
+    known = attributes(fit_attributes(network.users, np.arange(network.users.height)), network.users)
+    return np.column_stack([known, np.log1p(np.diff(network.starts))]).astype(np.float32)
 
 
-def user_graph(network: Network, y: Array) -> Data:
-    """`edge_index` points from follower to followed, and `id` lists the users."""
+def edge_index(network: Network) -> Array:
+    """From follower to followed."""
     edges = np.empty((2, len(network.targets)), np.int64)
-    edges[0], edges[1] = np.repeat(np.arange(len(y), dtype=np.int32), np.diff(network.starts)), network.targets
+    edges[0] = np.repeat(np.arange(network.users.height, dtype=np.int32), np.diff(network.starts))
+    edges[1] = network.targets
+    return edges
+
+
+def user_tensors(network: Network, x: Array, y: Array) -> dict[str, Tensor]:
+    """The masks mark labelled users."""
+    split = network.users["split"].fill_null("train")
+    masks = {f"{part}_mask": (split == part).to_numpy() & (y >= 0) for part in ("train", "val", "test")}
+    return {name: torch.from_numpy(values) for name, values in {"x": x, "y": y, **masks}.items()}
+
+
+def user_graph(network: Network, x: Array, y: Array, edges: Array) -> Data:
+    """`id` lists the users."""
     weights = {} if network.weights is None else {"edge_weight": torch.from_numpy(network.weights)}
-    return Data(
-        edge_index=torch.from_numpy(edges), id=network.users["id"].to_list(), **user_tensors(network, y), **weights
-    )
+    ids = network.users["id"].to_list()
+    return Data(edge_index=torch.from_numpy(edges), id=ids, **user_tensors(network, x, y), **weights)
 
 
 class UserFeatures(FeatureStore):  # type: ignore[misc]
@@ -115,6 +123,9 @@ class NeighbourSampler(BaseSampler):  # type: ignore[misc]
         local[node.numpy()] = -1
         sizes = {"num_sampled_nodes": list(map(len, nodes)), "num_sampled_edges": list(map(len, rows))}
         return SamplerOutput(node, row, column, None, metadata=(index.input_id, index.time), **sizes)
+
+    def sample_from_edges(self, *_: Any, **__: Any) -> SamplerOutput:
+        raise NotImplementedError("This sampler starts from users; it does not serve PyG's LinkLoader.")
 
 
 def node_loader(

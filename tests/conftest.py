@@ -7,6 +7,7 @@ import pytest
 from helpers import network_tables
 from hypothesis import HealthCheck, settings
 
+import fauxward.ml  # noqa: F401  (it tunes OpenMP, so it must come before any test imports torch)
 from fauxward import Workspace
 
 for name in list(os.environ):

@@ -44,9 +44,10 @@ def test_a_watched_folder_from_files_to_alerts(demo, name, tmp_path, hook):
     declare(
         demo,
         name,
-        f"""{{step = "ingest", folder = "{tmp_path}", settle_seconds = 0}}, {{step = "score", model = "demo"}},
-        {{step = "alert", model = "demo", threshold = 0.0, webhook = "{hook.url}"}}, {{step = "export",
-        output = "{name}.csv"}}""",
+        f"""{{step = "ingest", folder = "{tmp_path}", settle_seconds = 0}},
+        {{step = "score", model = "demo"}},
+        {{step = "alert", model = "demo", threshold = 0.0, webhook = "{hook.url}"}},
+        {{step = "export", output = "{name}.csv"}}""",
         f'on_failure = {{file = "{name}.jsonl"}}',
     )
     (tmp_path / "a.csv").write_text(THREAD.replace("A shark", "<!channel> @here"))

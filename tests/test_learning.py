@@ -121,10 +121,15 @@ def test_every_method_for_comments_and_the_report(demo, tmp_path):
 
 
 def test_random_labels_give_chance_and_the_report_says_so(load, home, name):
-    table = generator.threads(300)
+    table = generator.threads(400)
     labels = pl.Series(np.random.default_rng(0).choice(["fake", "real"], table.height))
-    load(table.with_columns(label=pl.when(c.parent_id.is_null()).then(labels)).write_csv())
-    report = home.evaluate("comments", name, method="ensemble,fauxward,truth-discovery", encoder="lsa", split="random")
+    load(
+        table.with_columns(
+            label=pl.when(c.parent_id.is_null()).then(labels),
+            split=pl.when(c.id < "post-150").then(pl.lit("train")).otherwise(pl.lit("test")),
+        ).write_csv()
+    )
+    report = home.evaluate("comments", name, method="ensemble,fauxward,truth-discovery", encoder="lsa", split="given")
     assert all(abs(each["auc"] - 0.5) < 0.11 for each in report["methods"].values())
     assert "does not beat chance" in report["verdict"][0]
 

@@ -13,11 +13,19 @@ from fauxward import InputError
 from fauxward import demo as generator
 
 IN_FORCE = "MATCH (:Post {dataset: $d, id: 'p1'})-[:LABELLED]->(l) RETURN l.class, l.source"
-HOSTILE = """id,parent_id,author,text,url,label
-1380242611781386245,,secret_ann,"=HYPERLINK(""http://x"") <script>alert(1)</script> by @secret_bob",https://twitter.com/secret_ann/status/1,fake
-at://did:plc:secretdid/app.bsky.feed.post/1,1380242611781386245,secret_bob,"see u/secret_cy,
-https://www.reddit.com/user/secret_cy and x.com/secret_dee\x07",,
-"""
+HOSTILE = pl.DataFrame(
+    {
+        "id": ["1380242611781386245", "at://did:plc:secretdid/app.bsky.feed.post/1"],
+        "parent_id": [None, "1380242611781386245"],
+        "author": ["secret_ann", "secret_bob"],
+        "text": [
+            '=HYPERLINK("http://x") <script>alert(1)</script> by @secret_bob',
+            "see u/secret_cy, https://www.reddit.com/user/secret_cy and x.com/secret_dee\x07",
+        ],
+        "url": ["https://twitter.com/secret_ann/status/1", None],
+        "label": ["fake", None],
+    }
+).write_csv()
 
 
 def test_the_queue_without_a_model_ranks_by_visible_signs(load, home, name):
@@ -108,7 +116,7 @@ def test_exports_hold_no_real_name_unless_asked(what, ending, load, demo, name, 
         demo.export(name, path := tmp_path / f"a.{ending}", what=what, **options)
         if ending == "xlsx":
             assert b"<f>" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
-            return str(CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python())
+            return str(CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python())
         if ending in ("gexf", "graphml"):
             assert getattr(networkx, f"read_{ending}")(path).number_of_edges() == 1
         return pl.read_parquet(path).write_json() if ending == "parquet" else path.read_text(encoding="utf-8")

@@ -19,7 +19,7 @@ from fauxward.ml.methods import tfidf
 from fauxward.ml.shape import thread_shape
 from fauxward.ml.threads import ThreadData
 
-SCHEDULE = training.Schedule(batch=64, rate=1e-3, decay=1e-3, epochs=30, patience=3)
+SCHEDULE = training.Schedule(batch=64, rate=1e-3, decay=1e-3, epochs=25, patience=3, least_steps=8)
 MOST_IN_TRAINING = 200  # comments of a thread
 
 
