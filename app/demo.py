@@ -130,7 +130,7 @@ def run_demo(home: "Workspace") -> dict[str, Any]:
     for name, method in (("demo-ensemble", "ensemble"), ("demo", "fauxward")):
         if name not in home.store.names():
             say(f"Training the method {method}.")
-            home.train("comments", DATASET, name, method=method, encoder="lsa")
+            home.train("comments", DATASET, name, method=method, encoder="lsa", split="time")
         scored = home.score(name, DATASET)
     return {
         "generated": True,

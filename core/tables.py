@@ -77,6 +77,16 @@ class Threads:
     posts: pl.DataFrame
     comments: pl.DataFrame
 
+    def ages(self) -> pl.Series:
+        """Seconds from each comment's post to it, or from the first comment if the post's time is unknown.
+
+        Estimated times count as unknown.
+        """
+        exact = pl.when(~pl.col("time_estimated")).then("created_at")
+        posted = self.posts.select(exact).to_series().gather(self.comments["post"])
+        start = pl.coalesce(posted, exact.min().over("post"))
+        return self.comments.select((exact - start).dt.total_milliseconds() / 1000).to_series()
+
     def select(self, posts: Array, comments: Array | None = None) -> "Threads":
         """Keep the rows that the masks mark. A comment that loses its parent answers the post instead."""
         post, parent = self.comments["post"].to_numpy(), self.comments["parent"].to_numpy()

@@ -114,7 +114,11 @@ def small_network(nodes: pl.DataFrame, edges: pl.DataFrame) -> go.Figure:
     pairs = [(row[source], row[target]) for source, target in edges.select("source", "target").iter_rows()]
     graph = networkx.empty_graph(len(row))
     graph.add_edges_from(pairs)
-    x, y = np.array(list(networkx.spring_layout(graph, seed=0, iterations=40).values())).reshape(-1, 2).T
+    x, y = (
+        np.array(list(networkx.spring_layout(graph, 2 / len(row) ** 0.5, seed=0, iterations=40).values()))
+        .reshape(-1, 2)
+        .T
+    )
     colours, symbols = ("#009E73", BLUE, ORANGE, "#CC79A7", "#E69F00", GREY), ("circle", "circle", "diamond", "square")
     traces = [
         _points(

@@ -10,6 +10,7 @@ from fauxward.dashboard import access, ui
 from fauxward.dashboard.views import cypher, data, jobs, models, post, queue, user
 
 st.set_page_config("Fauxward", "🔎", layout="wide", menu_items={})
+st.html("<style>.block-container { padding: 2.5rem 3rem }</style>")
 VIEWS = {
     "queue": (queue.show, "checklist"),
     "post": (post.show, "forum"),

@@ -1,7 +1,9 @@
 """Tables to and from Cypher as one list a column, which is many times faster over Bolt than one record a row."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,8 +57,11 @@ def in_pages(read: Callable[[list[Any]], T], keys: Array | pl.Series, what: str,
     """`read` of each page of keys, in order. Several run at once, so that the server works while we decode."""
     starts = range(0, max(len(keys), 1), size)
     with progress(f"Reading {what}", len(starts)) as advance, ThreadPoolExecutor(CONNECTIONS) as pool:
-        for page in pool.map(lambda start: read(pl.Series(keys[start : start + size]).to_list()), starts):
-            yield page
+        pending = (pool.submit(read, pl.Series(keys[start : start + size]).to_list()) for start in starts)
+        ahead = deque(islice(pending, 2 * CONNECTIONS))  # no further, or a slow consumer would hold every page
+        while ahead:
+            yield ahead.popleft().result()
+            ahead.extend(islice(pending, 1))
             advance(1)
 
 

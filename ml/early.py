@@ -7,7 +7,6 @@ import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.core.tables import Threads
-from fauxward.ml.threads import ages
 
 c = pl.col
 CURVE = ("1h", "3h", "6h", "12h", "1d", "2d", "5d")
@@ -21,7 +20,7 @@ def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads
     if text.isdecimal():
         kept = comments.select((~c.placeholder).cum_sum().over("post") <= int(text)).to_series()
     elif age := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h|d|w)", text.lower()):
-        kept = ages(threads) <= float(age[1]) * SECONDS[age[2]]
+        kept = threads.ages() <= float(age[1]) * SECONDS[age[2]]
     else:
         try:
             time = datetime.fromisoformat(text)

@@ -5,7 +5,6 @@ import polars as pl
 
 from fauxward.core.tables import Threads
 from fauxward.ml import signs
-from fauxward.ml.threads import ages
 
 c = pl.col
 SIGNS = {  # pattern, weight, and the words for it
@@ -22,7 +21,7 @@ def review_priority(threads: Threads) -> pl.DataFrame:
     comments = threads.comments
     found = signs.count(comments["text"], {name: pattern for name, (pattern, _, _) in SIGNS.items()}) > 0
     each = found.with_columns(
-        comments["post", "placeholder", "depth"], age=ages(threads), worded=comments["text"].is_not_null()
+        comments["post", "placeholder", "depth"], age=threads.ages(), worded=comments["text"].is_not_null()
     )
     weighted = pl.sum_horizontal(c(name) * weight for name, (_, weight, _) in SIGNS.items())
     totals = each.group_by("post").agg(
@@ -38,12 +37,11 @@ def review_priority(threads: Threads) -> pl.DataFrame:
     reach = c.comments + c.shares + c.likes.clip(0)
     pace = c.first_hour / (c.comments + 5)
     strength = c.signs.sqrt() * (1 + 0.03 * reach.log1p()) + 0.05 * pace + 0.002 * reach.log1p()
-    reasons = [
-        pl.when(c(name) > 0).then(pl.format("{} of {} replies " + words, name, "comments"))
-        for name, (_, _, words) in SIGNS.items()
-    ]
-    reasons.append(pl.when(c.first_hour >= 10).then(pl.format("{} replies in the first hour", "first_hour")))
-    reasons.append(pl.when(reach >= 100).then(pl.format("{} replies, shares and likes", reach)))
+    said = (pl.when(c(name) > 0).then(pl.format("{} " + words, name)) for name, (_, _, words) in SIGNS.items())
+    listed = pl.concat_str(said, separator=", ", ignore_nulls=True).replace("", None)
+    reasons = [pl.format("of {} replies, {}", "comments", listed)]
+    reasons.append(pl.when(c.first_hour >= 10).then(pl.format("{} in the first hour", "first_hour")))
+    reasons.append(pl.when(reach >= 100).then(pl.format("reach {}", reach)))
     return posts.select(
         "comments",
         "missing",

@@ -88,7 +88,7 @@ class ThreadData(Subjects):
 
     def _timing(self) -> Array:
         """The log of the minutes since the post, and whether that is known."""
-        minutes = ages(self.threads).to_numpy() / 60
+        minutes = self.threads.ages().to_numpy() / 60
         return np.column_stack([np.log1p(np.nan_to_num(minutes).clip(0)) / 3, ~np.isnan(minutes)]).astype(np.float32)
 
     def familiar(self, rows: Array) -> State:
@@ -131,14 +131,3 @@ class ThreadData(Subjects):
         comments = comments.with_columns(post=copy, parent=np.where(parent < 0, -1, parent + copy * kept.shape[1]))
         copies = Threads(one.posts[np.zeros(len(kept), int)], comments)
         return ThreadData(copies.select(np.ones(len(kept), bool), kept.ravel()), self.vectors)
-
-
-def ages(threads: Threads) -> pl.Series:
-    """Seconds from each comment's post to it, or from the first comment if the post's time is unknown.
-
-    Estimated times count as unknown.
-    """
-    exact = pl.when(~c.time_estimated).then(c.created_at)
-    posted = threads.posts.select(exact).to_series().gather(threads.comments["post"])
-    start = pl.coalesce(posted, exact.min().over("post"))
-    return threads.comments.select((exact - start).dt.total_milliseconds() / 1000).to_series()

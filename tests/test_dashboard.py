@@ -64,7 +64,11 @@ def page(browser):
 
 
 def button(page, name):
-    return page.get_by_role("button", name=re.compile(rf"(^|\s){re.escape(name)}$")).locator("visible=true").first
+    return (
+        page.get_by_role("button", name=re.compile(rf"^(\w+ icon |\w+ )?{re.escape(name)}$"))
+        .locator("visible=true")
+        .first
+    )
 
 
 def visit(page, name):
@@ -92,7 +96,7 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
         choose(page, "text", "words")
         expect(page.get_by_text("has no column that is known to hold text")).to_have_count(0)
         button(page, "Load").click()
-        expect(page.get_by_text("Loaded into storm")).to_be_visible(timeout=90_000)
+        expect(page.get_by_text("Loaded into storm")).to_be_visible(timeout=60_000)
 
         visit(page, "Queue")
         expect(page.get_by_text("order of review priority")).to_be_visible()
@@ -108,10 +112,10 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
         button(page, "Train").click()
         expect(page.get_by_text("Training storm-comments")).to_be_visible()
         page.reload()
-        expect(page.get_by_text("False alarms per 100 flagged")).to_be_attached(timeout=180_000)
+        expect(page.get_by_text("False alarms per 100 flagged")).to_be_attached(timeout=120_000)
         page.get_by_role("tab", name="Saved models").click()
         button(page, "Score this dataset").click()
-        expect(page.get_by_text("120 scored")).to_be_visible(timeout=90_000)
+        expect(page.get_by_text("120 scored")).to_be_visible(timeout=60_000)
 
         visit(page, "Queue")
         top = fresh.queue("storm")["items"][0]["id"]
@@ -122,7 +126,7 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
         expect(page.locator(".comment.found")).to_be_visible()
         page.get_by_role("tab", name="Why this score").click()
         button(page, "Explain this score").click()
-        expect(page.get_by_text("Shares of the feature groups")).to_be_visible(timeout=90_000)
+        expect(page.get_by_text("Shares of the feature groups")).to_be_visible(timeout=60_000)
         page.get_by_role("tab", name="Labels").click()
         page.get_by_label("Note", exact=True).fill("found the original")
         button(page, "fauxtography").click()

@@ -22,7 +22,10 @@ def show() -> None:
     found = ui.workspace().post(id, ui.dataset())
     post, comments, score = found["post"], found["comments"], judging.latest(found["scores"])
     _heading(post, score)
-    thread, evidence, sharers, labels = st.tabs(["Thread", "Why this score", "Sharers", "Labels"])
+    thread, evidence, sharers, labels = st.tabs(
+        ["Thread", "Why this score", "Sharers", "Labels"],
+        default="Sharers" if post["shares"] and comments.is_empty() else None,
+    )
     with evidence:
         why = judging.evidence_panel(id, found["scores"])
     with thread:
@@ -121,7 +124,7 @@ def _sharers(users: pl.DataFrame, follows: pl.DataFrame, shares: int) -> None:
         return
     kind = pl.when("wrote").then(pl.lit("author")).otherwise(pl.lit("sharer"))
     st.caption(
-        f"The earliest {int((~users['wrote']).sum()):,} of {shares:,} sharers, and who "
+        f"{shares:,} sharers{', the earliest drawn,' * (users.height < shares)} and who "
         f"follows whom. Click one to open them."
     )
     nodes = users.select("id", text=pl.coalesce("name", "id"), kind=kind)

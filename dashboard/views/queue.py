@@ -28,16 +28,18 @@ def show() -> None:
         kind = st.selectbox("Show", kinds, key="of", bind="query-params", width=110)
         of = kind.removesuffix("s")
         models = list(dict.fromkeys(run["model"] for run in runs if run["of"] == of and "as_of" not in run))
-        model = st.selectbox("Model", models, key="model", bind="query-params", width=170) if models else None
+        model = st.selectbox("Model", models, key="model", bind="query-params", width=150) if models else None
         orders = [name for name in ORDERS if (of == "post" if name == "priority" else models)]
         order = (
-            st.selectbox("Order", orders, format_func=ORDERS.__getitem__, key="order", bind="query-params", width=200)
+            st.selectbox("Order", orders, format_func=ORDERS.__getitem__, key="order", bind="query-params", width=160)
             if orders
             else None
         )
-        state = st.selectbox("State", list(review.STATES), key="state", bind="query-params", width=140)
+        labelled = max((sum(each["classes"].values()) for each in counts["targets"] if each["of"] == of), default=0)
+        states = sorted(review.STATES, key=lambda name: name != "all" and labelled >= counts[kind] > 0)
+        state = st.selectbox("State", states, key="state", bind="query-params", width=140)
         filters: dict[str, Any] = {
-            "text": st.text_input("Search", key="text", bind="query-params", placeholder="words, name or id")
+            "text": st.text_input("Search", key="text", bind="query-params", placeholder="words, name or id", width=170)
         }
         if of == "post":
             with st.popover("Filters", icon=":material/filter_list:"):
@@ -145,7 +147,7 @@ def _card(item: dict[str, Any], found: dict[str, Any], names: list[str]) -> None
                 "green": item["label"] and f"labelled {item['label']}",
                 "orange": item["caveat"] and f"too little evidence: {item['caveat']}",
                 "violet": item["disputed"] and "labellers disagree",
-                "gray": item.get("copies") and f"{item['copies']} more like it",
+                "yellow": item.get("copies") and f"{item['copies']} more like it",
             }
             badges = " ".join(f":{colour}-badge[{ui.literal(mark)}]" for colour, mark in marks.items() if mark)
             about = [
