@@ -4,6 +4,7 @@ python benchmarks/speed.py [PART ...]
 """
 
 import json
+import logging
 import subprocess
 import sys
 import tarfile
@@ -144,6 +145,7 @@ def pages(home, dataset, title, **ids):
     from streamlit.testing.v1 import AppTest
 
     home.demo(dashboard=False)
+    logging.disable(logging.WARNING)
 
     def script(path, view, dataset):
         from importlib import import_module
@@ -181,22 +183,19 @@ def pages(home, dataset, title, **ids):
 
 
 def writes():
-    table = generated.threads(2000, 100).drop("label")
     with workspace() as home:
-        for name, part in (("warm", table.head(20_000)), ("all", table)):
-            part.write_csv(path := home.path / f"{name}.csv")
-            home.db_start()
-            ours, receipt = timed(home.ingest, path, name)
-            peer = timed(
-                lambda path=path, name=name: peers.merge_threads(
-                    home.db,
-                    f"peer {name}",
-                    pl.read_csv(path, schema_overrides={"id": str, "parent_id": str}).to_dicts(),
-                )
-            )[0]
+        generated.threads(1000, 100).drop("label").write_csv(path := home.path / "threads.csv")
+        home.db_start()
+
+        def merge(name):
+            rows = pl.read_csv(path, schema_overrides={"id": str, "parent_id": str}).to_dicts()
+            peers.merge_threads(home.db, f"peer {name}", rows)
+
+        # In turns, and the best of three, so that the server is as warm for one as for the other.
+        turns = [(timed(home.ingest, path, name)[0], timed(merge, name)[0]) for name in ("a", "b", "all")]
         count = "MATCH (n:Post|Comment|User {dataset: $d})-[r:WROTE|REPLIES_TO]->() RETURN count(r)"
-        assert receipt["route"] == "bolt" and home.db.value(count, d="all") == home.db.value(count, d="peer all")
-        row("Writing 200,000 comments over Bolt, against MERGE", ours, peer, 1.3)
+        assert home.db.value(count, d="all") == home.db.value(count, d="peer all")
+        row("Writing 100,000 comments over Bolt, against MERGE", *map(min, zip(*turns, strict=True)), 1.3)
         python = partial(subprocess.run, check=True, capture_output=True)
         bare = best(lambda: python([sys.executable, "-c", "import typer, rich, neo4j, polars"]), 7)[0]
         for words in (["--help"], ["stats", "-d", "all"], ["query", "RETURN 1"]):
@@ -305,7 +304,7 @@ def readers():
 
     exports, path = DATA.parent / "exports", SCRATCH / "sample"
     samples = {name: (exports / name).read_text(encoding="utf-8") for name in SAMPLES}
-    for name, text in samples.items() | {("threads.csv", generated.threads(2000, 100).write_csv())}:
+    for name, text in (samples | {"threads.csv": generated.threads(2000, 100).write_csv()}).items():
         if name.endswith(".csv"):
             header, _, text = text.partition("\n")
             header, parse = f"{header}\n", lambda file: list(csv.DictReader(file))

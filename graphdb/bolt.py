@@ -22,10 +22,10 @@ def write_plan(db: Database, dataset: str, plan: Plan) -> list[int]:
     """Returns how many edges of each of `plan.edges` were new or changed."""
     was_stored = plan.node >= 0
     with progress("Writing to Neo4j", sum(plan.size)) as advance:
-        # Changes go deepest first: until a moved comment itself is written, a rerun still finds what is under it.
-        for nodes, rows, put in [(n, n.rows, _create) for n in plan.new] + [
-            (n, n.rows.reverse(), _update) for n in plan.changed
-        ]:
+        # Users go in the order of their index. Changes go deepest first: until a moved comment itself is written,
+        # a rerun still finds what is under it.
+        new = [(each, each.rows if each.links else each.rows.sort("id"), _create) for each in plan.new]
+        for nodes, rows, put in new + [(each, each.rows.reverse(), _update) for each in plan.changed]:
             for batch in rows.iter_slices(min(BATCH, BATCH_VALUES // len(nodes.properties))):
                 with db.write(dataset) as write:
                     put(write, nodes, batch, plan.node)

@@ -41,7 +41,8 @@ class Load:
             with db.write(self.dataset) as write:  # threads that are stamped after this are shown as new
                 write.run("MATCH (d:FauxwardDataset {name: $dataset}) SET d.before_load = d.revision")
         self._register(db)
-        erasure.withdraw(db, self.dataset, self.withdrawn)
+        if self.withdrawn.height:
+            erasure.withdraw(db, self.dataset, self.withdrawn)
         edges = bolt.write_plan(db, self.dataset, self.plan)
         return edges, self._finish(db, sum(edges))
 

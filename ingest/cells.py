@@ -32,7 +32,7 @@ def present(values: pl.Series) -> pl.Series:
 
 def ids(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The ids, and which of them a spreadsheet or pandas has rounded."""
-    if not values.str.contains(r"^$|[\s.,+]|00$").any():
+    if not values.str.contains(r"^$|[\s.,+]|\d{15}00$").any():
         return values, pl.repeat(False, len(values), eager=True)
     values = values.str.strip_chars().replace("", None)
     rounded = values.str.contains(r"^\d([.,]\d+[eE]\+?|[eE]\+)\d+$|^\d{16,}\.0$")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -91,19 +91,28 @@ def table_format(name: str, needs: Callable[[set[str]], Any], read: Callable[[So
     return Format(name, lambda source: bool(needs(set(header_of(source)))), read_table)
 
 
-def feed(
-    kind: str, table: Table, fields: Mapping[str, str | pl.Expr], sink: Sink, where: pl.Expr | None = None
-) -> None:
-    """Put a table into the sink. `fields` gives the column, or an expression, for each of our fields."""
-    wanted = {
-        field: column for field, column in fields.items() if not isinstance(column, str) or column in table.header
-    }
+Fields: TypeAlias = Mapping[str, str | pl.Expr]  # the column, or an expression, for each of our fields
+
+
+def feed(kind: str, table: Table, fields: Fields, sink: Sink, where: pl.Expr | None = None) -> None:
+    """Put a table's rows into the sink."""
+    feed_several(table, sink, (kind, fields, where))
+
+
+def feed_several(table: Table, sink: Sink, *parts: tuple[str, Fields, pl.Expr | None]) -> None:
+    """The same for a table that holds several kinds of record, in one pass."""
+
+    def present(fields: Fields) -> Fields:
+        return {
+            field: column for field, column in fields.items() if not isinstance(column, str) or column in table.header
+        }
 
     @cache
     def order() -> str:
-        dated = [column for field, column in wanted.items() if field in ("created_at", "likes_seen_at")]
+        dated = [column for field, column in present(parts[0][1]).items() if field in ("created_at", "likes_seen_at")]
         columns = (batch.select(column).to_series() for batch in table.batches() for column in dated)
         return sink.options.date_order or cells.date_order(columns)
 
     for batch in table.batches(sink.reject):
-        sink.add(kind, (batch if where is None else batch.filter(where)).select(LINE, **wanted), order)
+        for kind, fields, where in parts:
+            sink.add(kind, (batch if where is None else batch.filter(where)).select(LINE, **present(fields)), order)

@@ -67,7 +67,7 @@ def peek(path: Path, options: Options) -> dict[str, Any]:
             source = Source(name, opener, options)
             if name == path.absolute().as_posix() and (table := table_of(source)):
                 fields = max((columns.find(table.header, usual, options.map) for usual in columns.KINDS), key=len)
-                rows = next(table.batches(), pl.DataFrame()).drop(LINE, strict=False).head(5).to_dicts()
+                rows = table.sample.drop(LINE).head(5).to_dicts()
                 special = any(each.matches(source) for each in FORMATS if each not in plain.FORMATS)
                 return {"plain": not special, "columns": table.header, "fields": fields, "rows": rows}
             break

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
@@ -13,10 +13,10 @@ import polars as pl
 from fauxward.core.errors import InputError, unknown
 from fauxward.ingest import columns
 from fauxward.ingest.options import MAX_RECORD
-from fauxward.ingest.source import Broken, Source
+from fauxward.ingest.source import BLOCK, HEAD, Broken, Source
 
 LINE = "#line"  # no header can tidy to this
-BATCH = 100_000
+BATCH, SAMPLE = 100_000, 200
 TITLE_ROWS = 30
 SEPARATORS = ",;\t| "
 Reject: TypeAlias = Callable[[int, str, Any], None]  # line, reason, record
@@ -26,12 +26,17 @@ csv.field_size_limit(MAX_RECORD)
 @dataclass
 class Table:
     header: list[str]
-    read: Callable[[Reject], Iterator[pl.DataFrame]]
+    read: Callable[[Reject, int], Iterator[pl.DataFrame]]  # with about so many rows at a time
     headed: bool = True  # false if no row looked like a header; `header` is then made from the first row
 
-    def batches(self, reject: Reject = lambda *_: None) -> Iterator[pl.DataFrame]:
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """The first few rows."""
+        return next(self.batches(size=SAMPLE), pl.DataFrame(schema=[*self.header, LINE]).cast(pl.String)).head(SAMPLE)
+
+    def batches(self, reject: Reject = lambda *_: None, size: int = BATCH) -> Iterator[pl.DataFrame]:
         """The rows that are not empty, under `header`, with their number in LINE."""
-        for batch in self.read(reject):
+        for batch in self.read(reject, size):
             cells = [name for name in batch.columns if name != LINE]
             if batch[cells[0]].null_count() or batch[cells[0]].str.starts_with(" ").any():
                 batch = batch.filter(pl.any_horizontal(pl.col(cells).str.contains(r"\S")))
@@ -96,16 +101,16 @@ def delimited(source: Source, header: Sequence[str] | None = None) -> Table:
 
 
 def _delimited_rows(
-    source: Source, names: list[str], separator: str, skip: int, reject: Reject
+    source: Source, names: list[str], separator: str, skip: int, reject: Reject, size: int
 ) -> Iterator[pl.DataFrame]:
     """Polars reads text without quotes, as large edge lists are. From the first quote on, the csv module takes over,
     because it can say which row is malformed and carry on."""
-    blocks, line = source.blocks(), skip + 1
+    blocks, line = source.blocks(BLOCK if size == BATCH else HEAD), skip + 1
     head = "".join(next(blocks, "").split("\n", skip)[skip:])
     for block in chain([head], blocks):
         if '"' in block or (separator == " " and ("  " in block or "\n " in block)):
             rest = chain.from_iterable(io.StringIO(each) for each in chain([block], blocks))
-            yield from _quoted_rows(source, rest, names, separator, line, reject)
+            yield from _quoted_rows(source, rest, names, separator, line, reject, size)
             return
         if block.strip():
             try:
@@ -113,14 +118,14 @@ def _delimited_rows(
                     block.encode(), has_header=False, separator=separator, schema=dict.fromkeys(names, pl.String)
                 )
             except pl.exceptions.PolarsError:  # a row of another length
-                yield from _quoted_rows(source, io.StringIO(block), names, separator, line, reject)
+                yield from _quoted_rows(source, io.StringIO(block), names, separator, line, reject, size)
             else:
                 yield rows.with_row_index(LINE, line)
         line += block.count("\n")
 
 
 def _quoted_rows(
-    source: Source, lines: Iterable[str], names: list[str], separator: str, first: int, reject: Reject
+    source: Source, lines: Iterable[str], names: list[str], separator: str, first: int, reject: Reject, size: int
 ) -> Iterator[pl.DataFrame]:
     latest, width = "", len(names)
 
@@ -152,18 +157,18 @@ def _quoted_rows(
             yield row
 
     stream = rows()
-    while batch := list(islice(stream, BATCH)):
+    while batch := list(islice(stream, min(size, 1 + 20 * BATCH // width))):
         frame = pl.DataFrame(batch, dict.fromkeys(names, pl.String) | {LINE: pl.UInt32}, orient="row")
-        yield frame.with_columns(pl.col(names).replace("", None))
+        yield frame.with_columns(pl.when(pl.col(names) != "").then(pl.col(names)))
 
 
 def _parquet(source: Source) -> Table:
     from pyarrow import ArrowException, parquet
 
-    def read(_: Reject) -> Iterator[pl.DataFrame]:
+    def read(_: Reject, size: int) -> Iterator[pl.DataFrame]:
         with source.open() as stream:
             line = 1
-            for batch in parquet.ParquetFile(stream).iter_batches(BATCH * 5):
+            for batch in parquet.ParquetFile(stream).iter_batches(size):
                 frame = pl.DataFrame(batch)
                 yield pl.DataFrame(dict(zip(names, map(as_text, frame), strict=True))).with_row_index(LINE, line)
                 line += frame.height
@@ -212,7 +217,7 @@ def _workbook(source: Source) -> Table:
             )
         return str(cell) or None
 
-    def read(_: Reject) -> Iterator[pl.DataFrame]:
+    def read(_: Reject, size: int) -> Iterator[pl.DataFrame]:
         cells = [[text(cell) for cell in row] for row in rows[start + 1 :]]
         yield pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row").with_row_index(LINE, start + 2)
 
@@ -227,9 +232,9 @@ def cell(value: Any) -> str | None:
 
 
 def _objects(source: Source) -> Table:
-    def read(reject: Reject) -> Iterator[pl.DataFrame]:
+    def read(reject: Reject, size: int) -> Iterator[pl.DataFrame]:
         records = source.records()
-        while batch := list(islice(records, BATCH)):
+        while batch := list(islice(records, size)):
             for line, record in batch:
                 if isinstance(record, Broken):
                     reject(line, record.reason, record.text)

@@ -7,7 +7,7 @@ from torch_geometric.nn import DenseGCNConv
 
 from fauxward.ml.graphs import propagate
 
-BLOCK = 16
+BLOCK = 32
 
 
 def sparse_diff_pool(x: Tensor, adjacency: Tensor, logits: Tensor, batch: Tensor, ptr: Tensor) -> tuple[Tensor, Tensor]:
@@ -18,7 +18,7 @@ def sparse_diff_pool(x: Tensor, adjacency: Tensor, logits: Tensor, batch: Tensor
 
     Shapes: x [N, F], adjacency [N, N], logits [N, K] -> [B, K, F], [B, K, K].
     """
-    assignment = logits.softmax(dim=1)
+    assignment = logits.T.contiguous().softmax(dim=0).T.contiguous()  # a softmax along short rows is slow
     blocks = (ptr.diff() + BLOCK - 1) // BLOCK
     slot = torch.arange(len(x), device=x.device) + ((blocks.cumsum(0) - blocks) * BLOCK - ptr[:-1])[batch]
     owner = torch.repeat_interleave(blocks)

@@ -86,13 +86,13 @@ def encode(state: State, texts: pl.Series, counts: Callable[[], Counts], cache: 
         return vectors
     tokenizer = _tokenizer(state["tokenizer"][0])
     table = torch.from_numpy(np.vstack([state["table"], np.zeros_like(state["table"][:1])])).float()
-    row = np.full(tokenizer.get_vocab_size(), len(table) - 1)
+    row = np.full(state["tokens"][-1] + 2, len(table) - 1)  # the last entry stands for every later token
     row[state["tokens"]] = np.arange(len(table) - 1)
     vectors = np.empty((len(texts), table.size(1)), np.float16)
     for start in range(0, len(texts), CHUNK):
         ids, starts = tokenise(tokenizer, texts[start : start + CHUNK])
         sums = torch.nn.functional.embedding_bag(
-            torch.from_numpy(row[ids]), table, torch.from_numpy(starts[:-1]), mode="sum"
+            torch.from_numpy(row.take(ids, mode="clip")), table, torch.from_numpy(starts[:-1]), mode="sum"
         )
         vectors[start : start + CHUNK] = torch.nn.functional.normalize(sums).half().numpy()
     return vectors

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 from torch_geometric.data import Data
 
 from fauxward.core.tables import Array, spans
@@ -35,9 +36,10 @@ class GraphSet:
         x = torch.from_numpy(self.x.take(nodes, axis=0))
         if self.table is None or self.row_of is None:
             return x
-        return torch.cat(
-            [torch.from_numpy(self.table).index_select(0, torch.from_numpy(self.row_of[nodes])).float(), x], 1
-        )
+        joined = x.new_empty(len(x), self.width)
+        joined[:, : -x.size(1)] = torch.from_numpy(self.table.take(self.row_of[nodes], axis=0))
+        joined[:, -x.size(1) :] = x
+        return joined
 
     @property
     def width(self) -> int:
@@ -96,15 +98,23 @@ def csr_tensor(starts: Array, columns: Array, values: Array, shape: tuple[int, i
     return torch.sparse_csr_tensor(*indices, torch.from_numpy(values), shape)
 
 
+def _product(matrix: Tensor, x: Tensor) -> Tensor:
+    """`matrix @ x`, by the kernel made for embeddings, which is several times as fast as the general one."""
+    columns, starts, values = matrix.col_indices(), matrix.crow_indices(), matrix.values()
+    return embedding_bag(
+        columns, x.contiguous(), starts, mode="sum", per_sample_weights=values, include_last_offset=True
+    )
+
+
 class _SymmetricProduct(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, matrix: Tensor, x: Tensor) -> Tensor:
         context.matrix = matrix
-        return matrix @ x
+        return _product(matrix, x.detach())
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, context.matrix @ gradient.contiguous()
+        return None, _product(context.matrix, gradient)
 
 
 def propagate(adjacency: Tensor, x: Tensor) -> Tensor:

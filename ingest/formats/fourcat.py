@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from fauxward.ingest.format import feed, table_format
+from fauxward.ingest.format import Fields, feed_several, table_format
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables import Table
@@ -31,7 +31,7 @@ def _read(source: Source, table: Table, sink: Sink) -> None:
     is_repost = first("is_retweet").str.to_lowercase().is_in(["yes", "true"]).fill_null(False)
     if "is_retweet" in table.header:
         sink.skip("a repost whose original is not named", sum(b.filter(is_repost).height for b in table.batches()))
-    fields: dict[str, str | pl.Expr] = {
+    fields: Fields = {
         "id": "id",
         "parent": parent,
         "thread": "thread_id",
@@ -46,10 +46,8 @@ def _read(source: Source, table: Table, sink: Sink) -> None:
         "community": "subreddit",
         "label": "label",
     }
-    feed("items", table, fields, sink, ~is_repost)
-    if "author_id" in table.header:
-        profiles: dict[str, str | pl.Expr] = {"id": "author_id", "record": pl.lit(False), "name": "author"}
-        feed("users", Table(table.header, lambda _: table.batches()), profiles, sink)
+    profiles: Fields = {"id": first("author_id", "author"), "record": pl.lit(False), "name": "author"}
+    feed_several(table, sink, ("items", fields, ~is_repost), ("users", profiles, None))
 
 
 FORMAT = table_format(

@@ -80,8 +80,8 @@ def _read_users(source: Source, table: Table, found: dict[str, str], sink: Sink)
 
 
 def _labels_are_names(table: Table, column: str) -> bool:
-    first = next(table.batches(), None)
-    return first is not None and first[column].count() > 20 and first[column].n_unique() > 0.9 * first[column].count()
+    labels = table.sample[column].drop_nulls()
+    return len(labels) > 20 and labels.n_unique() > 0.9 * len(labels)
 
 
 def _is_threads(source: Source, found: dict[str, str]) -> bool:
@@ -96,9 +96,9 @@ def _is_shares(source: Source, found: dict[str, str]) -> bool:
 def _is_users(source: Source, found: dict[str, str]) -> bool:
     """Running text marks a table of posts whose columns have unknown names, which must not load as users."""
     table = table_of(source)
-    if table is None or (first := next(table.batches(), None)) is None or found["id"] != "id":
+    if table is None or found["id"] != "id":
         return True
-    unknown = first.drop(LINE, *found.values(), "description", "bio", "location", strict=False).head(200)
+    unknown = table.sample.drop(LINE, *found.values(), "description", "bio", "location", strict=False)
     return not any((cells.str.count_matches(r"\S\s+\S|\p{Han}{3}") > 1).sum() > len(cells) / 3 for cells in unknown)
 
 

@@ -161,8 +161,7 @@ def _is_praw(source: Source) -> bool:
     header = header_of(source)
     found = columns.find(header, columns.THREADS, source.options.map)
     if "id" in found and "parent_id" in found and (table := table_of(source)):
-        first = next(table.batches(), None)
-        return first is not None and first[found["parent_id"]].str.contains(r"^\s*t[13]_").any()
+        return table.sample[found["parent_id"]].str.contains(r"^\s*t[13]_").any()
     return {"title", "selftext"} <= set(header) and bool({"id", "submission_id", "post_id"} & set(header))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from fauxward.ingest.format import dig, feed, guarded, json_format, table_format, total, unescaped
+from fauxward.ingest.format import Fields, dig, feed_several, guarded, json_format, table_format, total, unescaped
 from fauxward.ingest.formats.twitter import link_to
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
@@ -86,7 +86,7 @@ def _read_csv(source: Source, table: Table, sink: Sink) -> None:
 
     original, parent = column("referenced_tweets_retweeted_id"), c.referenced_tweets_replied_to_id
     text = c.text.str.replace_many(["\\n", "&lt;", "&gt;", "&amp;"], ["\n", "<", ">", "&"])
-    tweets: dict[str, str | pl.Expr] = {
+    tweets: Fields = {
         "id": "id",
         "is_post": parent.is_null(),
         "parent": parent,
@@ -103,7 +103,7 @@ def _read_csv(source: Source, table: Table, sink: Sink) -> None:
         .list.join(" ")
         .str.replace_all('"url": "', ""),
     }
-    profiles: dict[str, str | pl.Expr] = {
+    profiles: Fields = {
         "id": "author_id",
         "record": pl.lit(False),
         "name": "author_username",
@@ -113,16 +113,9 @@ def _read_csv(source: Source, table: Table, sink: Sink) -> None:
         "friends": "author_public_metrics_following_count",
         "statuses": "author_public_metrics_tweet_count",
     }
-    feed("items", table, tweets, sink, original.is_null())
-    rest = Table(table.header, lambda _: table.batches())  # malformed rows are rejected once only
-    feed(
-        "shares",
-        rest,
-        {"user": "author_id", "post": original, "created_at": "created_at"},
-        sink,
-        original.is_not_null(),
-    )
-    feed("users", rest, profiles, sink)
+    shares: Fields = {"user": "author_id", "post": original, "created_at": "created_at"}
+    parts = ("items", tweets, original.is_null()), ("shares", shares, original.is_not_null())
+    feed_several(table, sink, *parts, ("users", profiles, c.author_id.is_first_distinct()))
 
 
 JSON = json_format("twarc2", _is_v2, _take)
