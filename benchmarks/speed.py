@@ -28,7 +28,7 @@ from fauxward.ingest.options import Options
 from fauxward.ingest.rejects import Rejects
 from fauxward.ingest.sink import Sink
 from fauxward.ml import signs, training
-from fauxward.ml.diffpool import FauxWard
+from fauxward.ml.diffpool import BLOCK, FauxWard
 from fauxward.ml.method import Choices
 from fauxward.ml.methods import fauxward as paper
 
@@ -66,11 +66,13 @@ def ced_rows():
     return rows
 
 
-def epoch(network, graphs, rows):
+def epoch(network, graphs, rows, block=1):
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     for batch in np.array_split(rows, len(rows) // 32):
         optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(network(graphs.batch(batch)), torch.from_numpy(batch % 2)).backward()
+        torch.nn.functional.cross_entropy(
+            network(graphs.batch(batch, block=block)), torch.from_numpy(batch % 2)
+        ).backward()
         optimiser.step()
 
 
@@ -101,13 +103,15 @@ def ced():
         features, graphs = timed(lambda: paper.featurise(data, paper.prepare(data, everyone, Choices())))
         ours, dense = FauxWard(graphs.width, 2).eval(), peers.DenseFauxWard(graphs.width, 2).eval()
         dense.load_state_dict(ours.state_dict())
-        torch.testing.assert_close(ours(batch := graphs.batch(everyone[:8])), dense(batch), atol=1e-4, rtol=1e-3)
+        torch.testing.assert_close(
+            ours(graphs.batch(everyone[:8], block=BLOCK)), dense(graphs.batch(everyone[:8])), atol=1e-4, rtol=1e-3
+        )
         part = everyone[:: PART // 2]
         scale = data.sizes.sum() / data.sizes[part].sum()
         slow_epoch = timed(epoch, dense, graphs, part)[0] * scale
         row(
             "A training epoch on CED, against dense DiffPool",
-            best(partial(epoch, ours, graphs, everyone), 2)[0],
+            best(partial(epoch, ours, graphs, everyone, BLOCK))[0],
             slow_epoch,
             20,
         )

@@ -7,31 +7,24 @@ from torch_geometric.nn import DenseGCNConv
 
 from fauxward.ml.graphs import propagate
 
-BLOCK = 32
+BLOCK = 16
 
 
-def sparse_diff_pool(x: Tensor, adjacency: Tensor, logits: Tensor, batch: Tensor, ptr: Tensor) -> tuple[Tensor, Tensor]:
+def sparse_diff_pool(x: Tensor, adjacency: Tensor, logits: Tensor, batch: Tensor) -> tuple[Tensor, Tensor]:
     """H' = Cᵀ H and A' = Cᵀ Ã C for each graph of a block-diagonal batch, where C = softmax(logits).
 
-    Ã C is a sparse product. Cᵀ is block-sparse: each graph's nodes fill blocks of BLOCK rows, whose products are
-    summed by graph. So memory grows with the nodes, not with their square or with the largest graph.
+    Ã C is a sparse product. Cᵀ is block-sparse: each graph fills whole blocks of BLOCK rows, with zeros in x and Ã
+    past its end, and the blocks' products are summed by graph. So memory grows with the nodes, not with their square
+    or with the largest graph.
 
     Shapes: x [N, F], adjacency [N, N], logits [N, K] -> [B, K, F], [B, K, K].
     """
     assignment = logits.T.contiguous().softmax(dim=0).T.contiguous()  # a softmax along short rows is slow
-    blocks = (ptr.diff() + BLOCK - 1) // BLOCK
-    slot = torch.arange(len(x), device=x.device) + ((blocks.cumsum(0) - blocks) * BLOCK - ptr[:-1])[batch]
-    owner = torch.repeat_interleave(blocks)
-
-    def blocked(rows: Tensor) -> Tensor:
-        return rows.new_zeros(len(owner) * BLOCK, rows.size(1)).index_copy_(0, slot, rows).view(len(owner), BLOCK, -1)
-
-    transposed = blocked(assignment).transpose(1, 2)
+    transposed, owner = assignment.view(-1, BLOCK, logits.size(1)).transpose(1, 2), batch[::BLOCK]
 
     def pooled(rows: Tensor) -> Tensor:
-        return rows.new_zeros(len(blocks), logits.size(1), rows.size(1)).index_add_(
-            0, owner, transposed @ blocked(rows)
-        )
+        products = transposed @ rows.view(len(owner), BLOCK, -1)
+        return rows.new_zeros(int(owner[-1]) + 1, *products.shape[1:]).index_add_(0, owner, products)
 
     return pooled(x), pooled(propagate(adjacency, assignment))
 
@@ -47,9 +40,10 @@ class FauxWard(nn.Module):
         self.head = nn.Sequential(nn.Dropout(dropout), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, classes))
 
     def forward(self, graphs: Data) -> Tensor:
+        """The batch must be made with `block=BLOCK`."""
         h = propagate(graphs.adj_t, self.convolve(graphs.x)).relu_()
-        h, adjacency = sparse_diff_pool(h, graphs.adj_t, self.assign(h), graphs.batch, graphs.ptr)
-        return self.read_out(h, adjacency, graphs.ptr.diff())
+        h, adjacency = sparse_diff_pool(h, graphs.adj_t, self.assign(h), graphs.batch)
+        return self.read_out(h, adjacency, graphs.sizes)
 
     def read_out(self, h: Tensor, adjacency: Tensor, sizes: Tensor) -> Tensor:
         """Pooling sums over nodes. Dividing by the root of their number keeps large threads in range."""

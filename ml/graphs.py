@@ -45,24 +45,31 @@ class GraphSet:
     def width(self) -> int:
         return int(self.x.shape[1] + (0 if self.table is None else self.table.shape[1]))
 
-    def batch(self, graphs: Array, most: Array | None = None) -> Data:
-        """`adj_t` is D^-1/2 (A + I) D^-1/2. With `most`, each graph is cut to that many of its first nodes."""
+    def batch(self, graphs: Array, most: Array | None = None, block: int = 1) -> Data:
+        """`adj_t` is D^-1/2 (A + I) D^-1/2. With `most`, each graph is cut to that many of its first nodes.
+
+        Each graph is filled up to a multiple of `block` with nodes that have no edge, not even a loop, so that a
+        convolution turns them to zero. `sizes` counts the real nodes.
+        """
         sizes = self.starts[graphs + 1] - self.starts[graphs]
         sizes = sizes if most is None else np.minimum(sizes, most)
-        ptr = np.append(0, np.cumsum(sizes))
-        nodes, graph = spans(self.starts[graphs], sizes), np.repeat(np.arange(len(graphs)), sizes)
-        degree = self.adjacency.indptr[nodes + 1] - self.adjacency.indptr[nodes]
+        filled = -(-sizes // block) * block
+        ptr, graph = np.append(0, np.cumsum(filled)), np.repeat(np.arange(len(graphs)), filled)
+        nodes, last = spans(self.starts[graphs], filled), (self.starts[graphs] + sizes - 1)[graph]
+        is_real, nodes = nodes <= last, np.minimum(nodes, last)
+        degree = (self.adjacency.indptr[nodes + 1] - self.adjacency.indptr[nodes]) * is_real
         row = np.repeat(np.arange(len(nodes)), degree)
         column = self.adjacency.indices[spans(self.adjacency.indptr[nodes], degree)] - nodes[row] + row
         if most is not None:
-            inside = column < ptr[graph[row] + 1]
+            inside = column < (ptr[:-1] + sizes)[graph[row]]
             row, column = row[inside], column[inside]
             degree = np.bincount(row, minlength=len(nodes))
-        scale = degree.astype(np.float32) ** -0.5
+        scale = degree.clip(1).astype(np.float32) ** -0.5
         parts = np.append(0, np.cumsum(degree)).astype(np.int32), column.astype(np.int32), scale[row] * scale[column]
         adjacency = csr_tensor(*parts, (len(nodes), len(nodes)))
-        batch = Data(x=self.features(nodes), adj_t=adjacency, batch=torch.from_numpy(graph), ptr=torch.from_numpy(ptr))
-        return batch.to(device())
+        layout = {"batch": graph, "ptr": ptr, "sizes": sizes}
+        tensors = {name: torch.from_numpy(values) for name, values in layout.items()}
+        return Data(x=self.features(nodes), adj_t=adjacency, **tensors).to(device())
 
     def graph(self, index: int, **more: Any) -> Data:
         """One graph with an ordinary `edge_index`, in both directions and without loops."""

@@ -19,7 +19,7 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch
 from fauxward import InputError, learning, problems
 from fauxward import demo as generator
 from fauxward.ml import heads, metrics, signs
-from fauxward.ml.diffpool import sparse_diff_pool
+from fauxward.ml.diffpool import BLOCK, sparse_diff_pool
 from fauxward.ml.explain import odds
 from fauxward.ml.graphs import GraphSet, with_loops
 from fauxward.ml.method import Lesson
@@ -39,14 +39,22 @@ def test_sparse_pooling_equals_pygs_dense_pooling(sizes, seed):
     children = np.setdiff1d(np.arange(starts[-1]), starts)
     parents = random.integers(starts[np.searchsorted(starts, children) - 1], children)
     features = random.standard_normal((starts[-1], 7), np.float32)
-    batch = GraphSet(starts, with_loops(children, parents, starts[-1]), features).batch(random.permutation(len(sizes)))
-    x, logits = batch.x[:, :4].requires_grad_(), batch.x[:, 4:].requires_grad_()
-    edges = batch.adj_t.to_sparse_coo().coalesce()
-    (dense_x, mask), dense_logits = to_dense_batch(x, batch.batch), to_dense_batch(logits, batch.batch)[0]
-    theirs = dense_diff_pool(dense_x, to_dense_adj(edges.indices(), batch.batch, edges.values()), dense_logits, mask)[
-        :2
-    ]
-    ours = sparse_diff_pool(x, batch.adj_t, logits, batch.batch, batch.ptr)
+    graphs, order = (
+        GraphSet(starts, with_loops(children, parents, starts[-1]), features),
+        random.permutation(len(sizes)),
+    )
+    plain, filled = graphs.batch(order), graphs.batch(order, block=BLOCK)
+    x, logits = plain.x[:, :4].requires_grad_(), plain.x[:, 4:].requires_grad_()
+    edges = plain.adj_t.to_sparse_coo().coalesce()
+    (dense_x, mask), dense_logits = to_dense_batch(x, plain.batch), to_dense_batch(logits, plain.batch)[0]
+    adjacency = to_dense_adj(edges.indices(), plain.batch, edges.values())
+    theirs = dense_diff_pool(dense_x, adjacency, dense_logits, mask)[:2]
+    real = filled.adj_t.crow_indices().diff().nonzero().ravel()
+    spread = (
+        torch.full((len(filled.x), rows.size(1)), fill).index_copy(0, real, rows)
+        for rows, fill in ((x, 0.0), (logits, 1.0))
+    )
+    ours = sparse_diff_pool(next(spread), filled.adj_t, next(spread), filled.batch)
     gradients = [torch.autograd.grad(sum(part.square().sum() for part in each), (x, logits)) for each in (ours, theirs)]
     torch.testing.assert_close((ours, gradients[0]), (theirs, gradients[1]), atol=1e-3, rtol=1e-3)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fauxward.core.tables import Array
 from fauxward.ml import training
-from fauxward.ml.diffpool import FauxWard
+from fauxward.ml.diffpool import BLOCK, FauxWard
 from fauxward.ml.graphs import GraphSet, reply_graphs
 from fauxward.ml.lsa import fit_lsa, lsa
 from fauxward.ml.method import Choices, Lesson, Method, State, single
@@ -31,13 +31,13 @@ def featurise(data: ThreadData, featuriser: State) -> GraphSet:
 
 def fit_network(graphs: GraphSet, lesson: Lesson) -> State:
     build = partial(FauxWard, graphs.width, lesson.classes)
-    weights = training.train(build, lambda network, rows: network(graphs.batch(rows)), lesson, SCHEDULE)
+    weights = training.train(build, lambda network, rows: network(graphs.batch(rows, block=BLOCK)), lesson, SCHEDULE)
     return {"weights": weights, "classes": lesson.classes}
 
 
 def run_network(state: State, graphs: GraphSet, rows: Array) -> Array:
     network = training.restored(partial(FauxWard, graphs.width, state["classes"]), state["weights"])
-    return training.infer(network, lambda network, rows: network(graphs.batch(rows)), rows, 64)
+    return training.infer(network, lambda network, rows: network(graphs.batch(rows, block=BLOCK)), rows, 64)
 
 
 METHOD: Method[ThreadData] = single(
