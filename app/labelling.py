@@ -26,7 +26,7 @@ def current(home: Base, dataset: str) -> pl.DataFrame:
 
 
 def targets(home: Base, dataset: str) -> list[dict[str, Any]]:
-    """Each target with its classes' counts and its classes of concern, the one with most labels first."""
+    """Each target with its classes' counts and its classes of concern, the one with most labels (of two classes) first."""
     concerns, found = labels.concerns(home.db, dataset), []
     for (of, target), rows in current(home, dataset).group_by("of", "target"):
         counts = dict(sorted(rows["class"].value_counts().iter_rows()))
@@ -38,7 +38,7 @@ def targets(home: Base, dataset: str) -> list[dict[str, Any]]:
                 "concern": concerns.get(str(target)) or usual_concern(counts),
             }
         )
-    return sorted(found, key=lambda each: (-sum(each["classes"].values()), each["target"]))
+    return sorted(found, key=lambda each: (len(each["classes"]) < 2, -sum(each["classes"].values()), each["target"]))
 
 
 def locate(

@@ -73,7 +73,9 @@ def labelled(home: Base, request: Request, table: pl.DataFrame, of: str) -> tupl
             f"label column (--map label=COLUMN), "
             "or add labels with `fauxward label` or the dashboard's queue."
         )
-    name = request.target or max(sorted(counts), key=lambda each: counts[each])
+    name = request.target or next(
+        each["target"] for each in labelling.targets(home, request.dataset) if each["of"] == of
+    )
     if name not in counts:
         raise unknown(f"target of {of}s", name, sorted(counts))
     if request.target is None:

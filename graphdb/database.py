@@ -206,6 +206,8 @@ class Database:
             ) from error
         except exceptions.Neo4jError as error:
             hint = " Check NEO4J_DATABASE." if (error.code or "").endswith("DatabaseNotFound") else ""
+            if (error.code or "").startswith("Neo.DatabaseError.Transaction"):
+                hint = " If the disk is full, make room, restart Neo4j (`fauxward db stop`), and run this again."
             raise DatabaseError(f"Neo4j said: {error.message}{hint}") from error
         except exceptions.DriverError as error:
             raise DatabaseError(f"Cannot use Neo4j at {address.uri}: {error}") from error

@@ -41,6 +41,8 @@ internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 server.memory.pagecache.size={page_cache}m
 db.tx_log.rotation.retention_policy=keep_none
 db.tx_log.preallocate=false
+# A full disk tears the last, unacknowledged transaction. Without this, Neo4j would refuse to start again.
+internal.dbms.tx_log.fail_on_corrupted_log_files=false
 """
 
 

@@ -105,7 +105,8 @@ def _delimited_rows(
 ) -> Iterator[pl.DataFrame]:
     """Polars reads text without quotes, as large edge lists are. From the first quote on, the csv module takes over,
     because it can say which row is malformed and carry on."""
-    blocks, line = source.blocks(BLOCK if size == BATCH else HEAD), skip + 1
+    in_bulk = size == BATCH and '"' not in source.head  # the csv module is quicker on small pieces
+    blocks, line = source.blocks(BLOCK if in_bulk else HEAD), skip + 1
     head = "".join(next(blocks, "").split("\n", skip)[skip:])
     for block in chain([head], blocks):
         if '"' in block or (separator == " " and ("  " in block or "\n " in block)):

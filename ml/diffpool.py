@@ -1,6 +1,5 @@
 """The FauxWard network (Shang, Zhang, Zhang and Wang, 2020)."""
 
-import torch
 from torch import Tensor, nn
 from torch_geometric.data import Data
 from torch_geometric.nn import DenseGCNConv
