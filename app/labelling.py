@@ -26,7 +26,8 @@ def current(home: Base, dataset: str) -> pl.DataFrame:
 
 
 def targets(home: Base, dataset: str) -> list[dict[str, Any]]:
-    """Each target with its classes' counts and its classes of concern, the one with most labels (of two classes) first."""
+    """Each target with its classes' counts and its classes of concern, the one with most labels (of two
+    classes) first."""
     concerns, found = labels.concerns(home.db, dataset), []
     for (of, target), rows in current(home, dataset).group_by("of", "target"):
         counts = dict(sorted(rows["class"].value_counts().iter_rows()))

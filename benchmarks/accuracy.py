@@ -144,7 +144,7 @@ def ced():
 def wico():
     base = problems.trial(home, Request("sharers", loaded("wico")))
     development = developed_on(base.data.table["author"], 2)
-    for seed in range(3):
+    for seed in range(2):
         trial = replace(base, folds=base.split.folds(base.data.table, base.y, seed, 10), choices=Choices(seed=seed))
         for method in ("ensemble", "gcnn", "statistics"):
             run(f"WICO authors unseen, seed {seed}", "sharers", trial, method, development)

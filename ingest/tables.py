@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,6 +18,7 @@ from fauxward.ingest.source import BLOCK, HEAD, Broken, Source
 
 LINE = "#line"  # no header can tidy to this
 BATCH, SAMPLE = 100_000, 200
+FOOTER = re.compile(r"```|(grand )?totals?:?", re.IGNORECASE)  # starts a last row that is no record
 TITLE_ROWS = 30
 SEPARATORS = ",;\t| "
 Reject: TypeAlias = Callable[[int, str, Any], None]  # line, reason, record
@@ -40,6 +42,9 @@ class Table:
             cells = [name for name in batch.columns if name != LINE]
             if batch[cells[0]].null_count() or batch[cells[0]].str.starts_with(" ").any():
                 batch = batch.filter(pl.any_horizontal(pl.col(cells).str.contains(r"\S")))
+            last = batch.select(cells[:2]).row(-1) if batch.height else ("",)
+            if FOOTER.fullmatch(str(last[0])) and not any(last[1:]):
+                batch = batch.head(-1)
             if batch.height:
                 yield batch
 

@@ -54,6 +54,8 @@ SAVED = {
     "mark and crlf.csv": "\ufeff" + THREAD.replace("\n", "\r\n"),
     "title.csv": "Comments by text and date\nsep=,\n\n" + THREAD,
     "empty rows.csv": THREAD.replace("c2,", "\n,,,,,,,\n  \nc2,") + "\n\n",
+    "total.csv": THREAD + "Total,,,,,,1210,\n",
+    "fenced.csv": f"```csv\n{THREAD}```\n",
     "headers.csv": CLEAN.rename(lambda name: f" {name.replace('_', ' ').title()} ").write_csv(),
     "labels.csv": THREAD.replace("fake", " Fake ").replace("real", "REAL"),
     "index.csv": CLEAN.with_row_index("").write_csv(),
