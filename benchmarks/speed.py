@@ -11,6 +11,9 @@ import tarfile
 from contextlib import closing
 from datetime import datetime
 from functools import partial
+from pathlib import Path
+from runpy import run_path
+from xml.etree import ElementTree
 
 import generated
 import numpy as np
@@ -33,6 +36,7 @@ from fauxward.ml.method import Choices
 from fauxward.ml.methods import fauxward as paper
 
 c = pl.col
+WRITERS = run_path(str(Path(__file__).parents[1] / "tests/writers.py"))["WRITERS"]
 CED = DATA / "CED_Dataset.tar.xz"
 PART = 10  # the slowest recipes are timed on one part in so many
 
@@ -327,6 +331,22 @@ def readers():
                 return parse(file)
 
         row(f"Reading {name}, against parsing it", best(partial(records, path), 2)[0], best(parsed, 2)[0], 1 / 3)
+
+    # There are no real samples of these, so the tests' writers make them.
+    thread = [(None, 1, "post")] + [
+        (n // 2, n % 900, "some words of a reply, about as long as most are " * 2) for n in range(8000)
+    ]
+    parsers = {"4cat": csv.DictReader, "graphml": lambda file: ElementTree.parse(file).iter()}
+    edges = "".join(f'<edge source="{n}" target="{n + 1}"/>' for n in range(300_000))
+    for name in ("convokit", "zeeschuimer", "yt-dlp", "4cat", "graphml"):
+        text = (
+            f"<graphml><graph>{edges}</graph></graphml>" if name == "graphml" else WRITERS[name](thread).strip() + "\n"
+        )
+        header, body = text.split("\n", 1) if name == "4cat" else ("", text)
+        path.write_text(f"{header}\n".lstrip() + body * (1 if name == "graphml" else 15), encoding="utf-8")
+        parse = parsers.get(name, lambda file: map(json.loads, file))
+        bare = best(partial(parsed, lambda file, parse=parse: list(parse(file))), 2)[0]
+        row(f"Reading {name}, against parsing it", best(partial(records, path), 2)[0], bare, 1 / 3)
 
 
 SAMPLES = """reddit_api/thread_3hahrw.json pushshift/test_comments.json twitter_v1/tweets.jsonl

@@ -64,10 +64,10 @@ def numbers(values: pl.Series, decimal: str | None = None, *, whole: bool = Fals
             decimal = "comma" if (last == ",").mean() > 0.5 else "point"  # type: ignore[operator]
         elif whole or marked.str.contains("[.,].*[.,]").any():
             decimal = "comma" if grouped["."].any() else "point"
-        elif grouped[","].any():
+        elif grouped[","].any() or 0 < len(marked) < text.count():  # 1.200 among whole numbers is as doubtful
             raise InputError(
-                f"In the column {values.name}, {marked.filter(grouped[','])[0]} could have a decimal comma or a "
-                "thousands comma. Say which mark is the decimal one with --decimal comma or --decimal point."
+                f"In the column {values.name}, the mark in {marked[0]} could be decimal or for thousands. "
+                "Say which mark is the decimal one with --decimal comma or --decimal point."
             )
     group, mark = (r"\.", ",") if decimal == "comma" else (",", ".")
     text = text.str.replace_all(rf"{group}(\d{{3}})\b", "$1").str.replace(mark, ".", literal=True)

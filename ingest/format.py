@@ -64,6 +64,11 @@ def total(*counts: Any) -> int | None:
     return sum(int(count) for count in counts if count is not None) if counts.count(None) < len(counts) else None
 
 
+def counted(column: pl.Expr) -> pl.Expr:
+    """A table's column of counts, as numbers."""
+    return column.map_batches(lambda values: cells.numbers(values, whole=True), pl.Int64)
+
+
 def unescaped(text: str | None) -> str | None:
     """X and Reddit escape only these three, so anything else that looks like an entity is the author's own text."""
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if text and "&" in text else text

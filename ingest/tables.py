@@ -108,13 +108,13 @@ def delimited(source: Source, header: Sequence[str] | None = None) -> Table:
 def _delimited_rows(
     source: Source, names: list[str], separator: str, skip: int, reject: Reject, size: int
 ) -> Iterator[pl.DataFrame]:
-    """Polars reads text without quotes, as large edge lists are. From the first quote on, the csv module takes over,
+    """Polars reads bare text, as large edge lists are. From the first quote or padding on, the csv module takes over,
     because it can say which row is malformed and carry on."""
     in_bulk = size == BATCH and '"' not in source.head  # the csv module is quicker on small pieces
     blocks, line = source.blocks(BLOCK if in_bulk else HEAD), skip + 1
     head = "".join(next(blocks, "").split("\n", skip)[skip:])
     for block in chain([head], blocks):
-        if '"' in block or (separator == " " and ("  " in block or "\n " in block)):
+        if '"' in block or f"{separator} " in block or (separator == " " and "\n " in block):
             rest = chain.from_iterable(io.StringIO(each) for each in chain([block], blocks))
             yield from _quoted_rows(source, rest, names, separator, line, reject, size)
             return

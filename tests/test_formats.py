@@ -69,6 +69,12 @@ def test_damaged_files_give_only_our_own_errors(format, tmp_path):
     assert survived
 
 
+@pytest.mark.parametrize("format", ["twarc-csv", "4cat"])
+def test_a_collectors_table_survives_padding(format, tmp_path):
+    (path := tmp_path / "a.csv").write_text(WRITERS[format](SMALL).replace(",", ", "))
+    assert nodes_of(parsed(path)[2]) == {n: (*item, n, START + 60 * n) for n, item in enumerate(SMALL)}
+
+
 def test_private_deleted_and_estimated(load, home, name):
     status = {"account": {"id": "a"}, "content": "<p>x</p>"}
     statuses = [

@@ -138,8 +138,9 @@ def test_text_keeps_its_line_breaks_and_quotes(tmp_path):
 def test_numbers_follow_their_columns_decimal_mark():
     assert cells.numbers(pl.Series(["1.234,5", "0,25", "7"])).to_list() == [1234.5, 0.25, 7]
     assert cells.numbers(pl.Series(["1.234", "1 000", "2.5K", "n/a"]), whole=True).to_list() == [1234, 1000, 2500, None]
-    with pytest.raises(InputError, match="--decimal"):
-        cells.numbers(pl.Series(["1,234"]))
+    for unclear in (["1,234"], ["1.200", "5"]):
+        with pytest.raises(InputError, match="--decimal"):
+            cells.numbers(pl.Series(unclear))
 
 
 def test_limits_refuse(tmp_path, monkeypatch):

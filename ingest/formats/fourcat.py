@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from fauxward.ingest.format import Fields, feed_several, table_format
+from fauxward.ingest.format import Fields, counted, feed_several, table_format
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables import Table
@@ -12,10 +12,12 @@ c = pl.col
 
 def _read(source: Source, table: Table, sink: Sink) -> None:
     def first(*names: str) -> pl.Expr:
-        return pl.coalesce(*(name for name in names if name in table.header), pl.lit(None, pl.String))
+        return pl.coalesce(
+            *(name for name in names if name in table.header), pl.repeat(None, pl.len(), dtype=pl.String)
+        )
 
     def count(*names: str) -> pl.Expr:
-        return first(*names).cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+        return counted(first(*names))
 
     parent = first("parent", "parent_id", "replied_tweet_id")
     if "replied_to_post" in table.header:  # a link by handle, whose last part is the key in the parent's address

@@ -2,11 +2,11 @@
 
 import re
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, iterparse
 
 import polars as pl
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
+from defusedxml import ElementTree as Defused
 
 from fauxward.core.errors import InputError
 from fauxward.ingest import columns
@@ -31,6 +31,9 @@ def _read_xml(source: Source, sink: Sink) -> None:
     undirected, sink.line = False, 0
     with source.open() as stream:
         try:
+            # Entities are declared before the root, so the slow parser that refuses them need go no further.
+            next(Defused.iterparse(stream, ("start",)))
+            stream.seek(0)
             for event, element in iterparse(stream, ("start", "end")):
                 tag, get = _tag(element), element.get
                 if event == "start":
@@ -46,17 +49,21 @@ def _read_xml(source: Source, sink: Sink) -> None:
                     titles[get("for") or path[-1].get("class"), get("id")] = title
                 elif tag in ("node", "edge") and path:
                     sink.line += 1
-                    values = {
-                        titles.get((tag, key), titles.get(("all", key), "")): inner.get("value", inner.text)
-                        for inner in element.iter()
-                        if (key := inner.get("key") or inner.get("for")) and _tag(inner) in ("data", "attvalue")
-                    }
+                    values = _values(element, tag, titles) if len(element) else {}
                     _take(element, values, undirected, sink)
                     del path[-1][:]
         except DefusedXmlException as error:
             raise InputError(f"{source.name} declares XML entities, which are never resolved.") from error
         except (ParseError, LookupError, ValueError) as error:
             raise InputError(f"{source.name} is not well-formed XML: {error}") from error
+
+
+def _values(element: Element, tag: str, titles: dict[tuple[str | None, str | None], str]) -> dict[str, Any]:
+    return {
+        titles.get((tag, key), titles.get(("all", key), "")): inner.get("value", inner.text)
+        for inner in element.iter()
+        if (key := inner.get("key") or inner.get("for")) and _tag(inner) in ("data", "attvalue")
+    }
 
 
 def _take(element: Element, values: dict[str, Any], undirected: bool, sink: Sink) -> None:

@@ -4,7 +4,17 @@ from typing import Any
 
 import polars as pl
 
-from fauxward.ingest.format import Fields, dig, feed_several, guarded, json_format, table_format, total, unescaped
+from fauxward.ingest.format import (
+    Fields,
+    counted,
+    dig,
+    feed_several,
+    guarded,
+    json_format,
+    table_format,
+    total,
+    unescaped,
+)
 from fauxward.ingest.formats.twitter import link_to
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
@@ -79,10 +89,10 @@ def _is_v2(record: dict[str, Any]) -> bool:
 
 def _read_csv(source: Source, table: Table, sink: Sink) -> None:
     def column(name: str) -> pl.Expr:
-        return c(name) if name in table.header else pl.lit(None, pl.String)
+        return c(name) if name in table.header else pl.repeat(None, pl.len(), dtype=pl.String)
 
     def count(name: str) -> pl.Expr:
-        return column(f"public_metrics_{name}_count").cast(pl.Float64, strict=False)
+        return counted(column(f"public_metrics_{name}_count"))
 
     original, parent = column("referenced_tweets_retweeted_id"), c.referenced_tweets_replied_to_id
     text = c.text.str.replace_many(["\\n", "&lt;", "&gt;", "&amp;"], ["\n", "<", ">", "&"])
@@ -94,7 +104,7 @@ def _read_csv(source: Source, table: Table, sink: Sink) -> None:
         "author": "author_id",
         "created_at": "created_at",
         "text": text,
-        "likes": (count("like") + count("retweet").fill_null(0)).cast(pl.Int64, strict=False),
+        "likes": count("like") + count("retweet").fill_null(0),
         "likes_seen_at": "twarc_retrieved_at",
         "url": link_to("") + c.id,
         "links": "entities_urls",
