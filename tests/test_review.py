@@ -11,6 +11,7 @@ from python_calamine import CalamineWorkbook
 
 from fauxward import InputError
 from fauxward import demo as generator
+from fauxward.dashboard import drawing
 
 IN_FORCE = "MATCH (:Post {dataset: $d, id: 'p1'})-[:LABELLED]->(l) RETURN l.class, l.source"
 HOSTILE = pl.DataFrame(
@@ -154,3 +155,12 @@ def test_a_forgotten_user_stays_forgotten(load, demo, name, tmp_path):
 def test_every_saved_query_runs(demo):
     found = {name: demo.query(text, {"dataset": "demo"})["rows"] for name, text in demo.queries()["built_in"].items()}
     assert len(found) == 10 and found["Unreviewed high scores"] and found["Bridges between events"]
+
+
+def test_a_thread_of_20_000_comments_is_drawn_in_part_and_read_in_order(load, home, name):
+    load("id,parent_id,text,likes\nn0,,root,\n" + "".join(f"n{n},n{n // 3},reply,{n}\n" for n in range(1, 20_001)))
+    found = home.post("n0", name)
+    drawn = [id for trace in drawing.reply_tree(found["post"], found["comments"]).data[1:] for id in trace.customdata]
+    assert len(drawn) <= drawing.MOST_DRAWN + 1 and {"n0", "n20000"} <= set(drawn)
+    order = drawing.reading_order(found["comments"]["parent"].to_numpy())
+    assert found["comments"]["id"].gather(order[:3]).to_list() == ["n1", "n3", "n10"] and len(order) == 20_000
