@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -147,16 +148,25 @@ def restore(db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], 
     leftovers = "NOT n:FauxwardStore" if everything else "n:FauxwardErased|FauxwardRestoring"
     erasure.delete(db, "", db.value(f"MATCH (n) WHERE {leftovers} RETURN collect(id(n))"))
     node: Array = np.zeros(0, np.int64)
-    writes = 0
+    writes, survivors = 0, set[int]()
     for page in pages:
         writes = page.get("writes", writes)
+        if "labels" in page:
+            node = np.pad(node, (0, 2 * max(page["ids"]) + 1)) if max(page["ids"]) >= len(node) else node
+            found = set() if everything else _still_there(db, page)
+            node[list(found)] = list(found)
+            survivors |= found
+            page = _rows(page, [id not in found for id in page["ids"]])
+        elif "type" in page and survivors:
+            page = _rows(
+                page, [not survivors.issuperset(ends) for ends in zip(page["sources"], page["targets"], strict=True)]
+            )
         for start in range(0, len(page.get("ids", page.get("sources", ()))), 2 * PAGE):
             some = slice(start, start + 2 * PAGE)
             clause, parameters = _setting("x", page["maps"][some])
             with db.write() as write:
                 if "labels" in page:
                     ids = page["ids"][some]
-                    node = np.pad(node, (0, 2 * max(ids) + 1)) if max(ids) >= len(node) else node
                     labels = "".join(f":{_quoted(name)}" for name in _while_restoring(page["labels"]))
                     create = f"UNWIND range(0, $count - 1) AS i CREATE (x{labels}) {clause} RETURN collect(id(x))"
                     node[ids] = write.run(create, count=len(ids), **parameters)[0][0]
@@ -176,6 +186,21 @@ def restore(db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], 
         )
         write.run("MATCH (n:FauxwardRestoring) REMOVE n:FauxwardRestoring")
         write.run("MATCH (s:FauxwardStore) REMOVE s.restoring SET s.writes = s.writes + $writes", writes=writes)
+
+
+def _still_there(db: Database, page: dict[str, Any]) -> set[int]:
+    """Those of other people's nodes that this server still holds unchanged. They are linked to again, not copied."""
+    if any(name in OURS.split("|") or name.startswith("Fauxward") for name in page["labels"]):
+        return set()
+    saved = dict(zip(page["ids"], page["maps"], strict=True))
+    match = f"{EACH} WITH n, i WHERE labels(n) = $labels AND NOT n:FauxwardRestoring RETURN i, {_properties('n')}"
+    found = db.read(match, nodes=page["ids"], labels=page["labels"])
+    return {id for id, properties in found if _packed([properties]) == [saved[id]]}
+
+
+def _rows(page: dict[str, Any], kept: list[bool]) -> dict[str, Any]:
+    columns = page.keys() & {"ids", "sources", "targets", "maps"}
+    return page | {name: list(compress(page[name], kept)) for name in columns}
 
 
 def _while_restoring(labels: list[str]) -> list[str]:
