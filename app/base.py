@@ -41,7 +41,7 @@ class Base:
         )
         self.local = None if remote else local
         self._locate: Callable[[], Address] = (lambda: remote) if remote else local.start
-        self.db = Database(self._locate)
+        self.db = Database(self._locate, None if remote else self.path)
 
     def __enter__(self) -> Self:
         return self

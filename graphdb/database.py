@@ -2,10 +2,12 @@
 
 import base64
 import logging
+import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import neo4j
@@ -16,6 +18,7 @@ from fauxward.graphdb import schema
 from fauxward.graphdb.server import Address
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
+RESERVE_MB = 128
 LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.DatabaseUnavailable)
 
 
@@ -47,8 +50,12 @@ class Write:
 
 
 class Database:
-    def __init__(self, locate: Callable[[], Address]) -> None:
-        """`locate` is called on first use and after a lost connection; it may start a server."""
+    def __init__(self, locate: Callable[[], Address], disk: Path | None = None) -> None:
+        """`locate` is called on first use and after a lost connection; it may start a server.
+
+        `disk` is a folder on the server's disk, if that is ours to watch.
+        """
+        self._disk = disk
         self._locate = locate
         self._connection: tuple[neo4j.Driver, Address] | None = None
         self._connecting = threading.Lock()
@@ -64,6 +71,11 @@ class Database:
 
     @contextmanager
     def session(self, *, write: bool = False) -> Iterator[neo4j.Session]:
+        if write and self._disk and shutil.disk_usage(self._disk).free < RESERVE_MB * 2**20:
+            # A write that meets a full disk tears Neo4j's log, and it may then fail to start.
+            raise DatabaseError(
+                f"The disk of {self._disk} has under {RESERVE_MB} MB free. Make room, and run this again."
+            )
         driver, address = self._connect()
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         with self._translated(address), driver.session(database=address.database, default_access_mode=mode) as session:

@@ -140,7 +140,7 @@ def test_two_ingests_a_job_and_a_labeller_at_once(stage):
 def test_a_full_disk_gives_an_error_and_loses_nothing(stage, tmp_path):
     _, folder, _ = stage
     (disk := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=60m", "tmpfs", disk], capture_output=True).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk], capture_output=True).returncode:
         pytest.skip("mounting a small disk takes root")
     home = Workspace(disk / "workspace")
     try:
