@@ -13,10 +13,10 @@ from fauxward.core.tables import Array
 from fauxward.graphdb import erasure
 from fauxward.graphdb.columns import in_pages
 from fauxward.graphdb.database import Database
+from fauxward.graphdb.schema import EACH_NODE
 
 PAGE = 10_000
 OURS = "Post|Comment|User|Label|ScoreRun|FauxwardTarget|FauxwardLoad"
-EACH = "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i"
 # Text is far quicker to move than the driver's own temporal objects, so the usual times travel as text.
 TIMES = ("created_at", "likes_seen_at", "at")
 
@@ -96,16 +96,16 @@ def dump(db: Database, *, everything: bool) -> Iterator[dict[str, Any]]:
         match = "MATCH (n) WHERE NOT n:FauxwardStore|PendingScoreRun" if everything else f"MATCH (n) WHERE {ours}"
         own = nodes = np.unique(np.array(db.value(f"{match} RETURN collect(id(n))", datasets=db.datasets()), np.int64))
         if not everything:
-            attached = f"{EACH} MATCH (n)--(m) WHERE NOT m:PendingScoreRun RETURN collect(DISTINCT id(m))"
+            attached = f"{EACH_NODE} MATCH (n)--(m) WHERE NOT m:PendingScoreRun RETURN collect(DISTINCT id(m))"
             found = in_pages(lambda page: np.array(db.value(attached, nodes=page), np.int64), own, "attached nodes")
             nodes = np.unique(np.concatenate([own, *found]))
         kept = np.zeros(int(nodes.max(initial=0)) + 2, bool)
         kept[nodes] = True
-        read = f"{EACH} WITH labels(n) AS labels, collect(i) AS ids, collect({_properties('n')}) AS maps RETURN *"
+        read = f"{EACH_NODE} WITH labels(n) AS labels, collect(i) AS ids, collect({_properties('n')}) AS maps RETURN *"
         for page in in_pages(lambda page: db.read(read, nodes=page), nodes, "nodes", PAGE):
             yield from ({"labels": row["labels"], "ids": row["ids"], "maps": _packed(row["maps"])} for row in page)
         follow = (
-            f"{EACH} MATCH (n)-[r]->(m) WITH type(r) AS type, isEmpty(keys(r)) AS bare, i, m, r "
+            f"{EACH_NODE} MATCH (n)-[r]->(m) WITH type(r) AS type, isEmpty(keys(r)) AS bare, i, m, r "
             f"RETURN type, bare, collect(i), collect(id(m)), collect(CASE WHEN NOT bare THEN {_properties('r')} END)"
         )
         edges = db.value("MATCH ()-[r]->() RETURN count(r)")
@@ -193,7 +193,7 @@ def _still_there(db: Database, page: dict[str, Any]) -> set[int]:
     if any(name in OURS.split("|") or name.startswith("Fauxward") for name in page["labels"]):
         return set()
     saved = dict(zip(page["ids"], page["maps"], strict=True))
-    match = f"{EACH} WITH n, i WHERE labels(n) = $labels AND NOT n:FauxwardRestoring RETURN i, {_properties('n')}"
+    match = f"{EACH_NODE} WITH n, i WHERE labels(n) = $labels AND NOT n:FauxwardRestoring RETURN i, {_properties('n')}"
     found = db.read(match, nodes=page["ids"], labels=page["labels"])
     return {id for id, properties in found if _packed([properties]) == [saved[id]]}
 

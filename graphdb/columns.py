@@ -67,7 +67,7 @@ def in_pages(read: Callable[[list[Any]], T], keys: Array | pl.Series, what: str,
 
 def read_nodes(db: Database, nodes: Array, more: str, columns: Columns, what: str, **parameters: Any) -> pl.DataFrame:
     """Columns of the nodes with these internal ids. The node is `n`, and `more` may match further."""
-    match = f"UNWIND $nodes AS i MATCH (n) WHERE id(n) = i {more}"
+    match = f"{schema.EACH_NODE} {more}"
     return pl.concat(in_pages(lambda page: read_table(db, match, columns, nodes=page, **parameters), nodes, what))
 
 

@@ -12,11 +12,11 @@ from fauxward.core.trees import in_threads
 from fauxward.graphdb import schema, scores
 from fauxward.graphdb.columns import all_nodes, find_nodes
 from fauxward.graphdb.database import Database
+from fauxward.graphdb.schema import EACH_NODE
 from fauxward.graphdb.stored import below
 
 c = pl.col
 BATCH = 10_000
-EACH = "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i"
 JUDGEMENTS = (
     "FOREACH (l IN [(n)-[:LABELLED|WAS_LABELLED]->(l:Label) | l] | DETACH DELETE l) "
     "FOREACH (s IN [(n)-[s:SCORED]->() | s] | DELETE s)"
@@ -63,15 +63,16 @@ def without_erased(db: Database, dataset: str, records: Records) -> Records:
 def forget_user(db: Database, dataset: str, id: str) -> dict[str, int]:
     """What the user wrote becomes a placeholder, so that others' replies keep their place, and is scored no more."""
     user = _remembered(db, dataset, "user", "User", id)
-    written = db.value(f"{EACH} MATCH (n)-[:WROTE]->(w) RETURN collect(id(w))", nodes=user)
+    written = db.value(f"{EACH_NODE} MATCH (n)-[:WROTE]->(w) RETURN collect(id(w))", nodes=user)
     threads = db.value(
-        f"{EACH} MATCH (n)-[:WROTE|SHARED]->(w) MATCH (p:Post {{dataset: $dataset, id: coalesce(w.thread, w.id)}}) "
+        f"{EACH_NODE} MATCH (n)-[:WROTE|SHARED]->(w) "
+        "MATCH (p:Post {dataset: $dataset, id: coalesce(w.thread, w.id)}) "
         "RETURN collect(DISTINCT id(p))",
         nodes=user,
         dataset=dataset,
     )
     with db.write(dataset) as write:
-        write.run(f"{EACH} MATCH (n)-[s:SCORED]->() DELETE s", nodes=threads)
+        write.run(f"{EACH_NODE} MATCH (n)-[s:SCORED]->() DELETE s", nodes=threads)
         write.stamp(threads)
     blank(db, dataset, written)
     delete(db, dataset, user)
@@ -118,7 +119,7 @@ def blank(db: Database, dataset: str, nodes: list[int], *, keep_labels: bool = F
     for start in range(0, len(nodes), BATCH):
         with db.write(dataset) as write:
             threads = write.run(
-                f"{EACH} WITH n WHERE n.placeholder IS NULL "
+                f"{EACH_NODE} WITH n WHERE n.placeholder IS NULL "
                 "SET n = n {.dataset, .id, .thread, .revision, placeholder: true} "
                 f"FOREACH (w IN [(n)<-[w:WROTE]-() | w] | DELETE w) {'' if keep_labels else JUDGEMENTS} "
                 "WITH n MATCH (p:Post {dataset: $dataset, id: coalesce(n.thread, n.id)}) "
@@ -147,9 +148,9 @@ def delete(db: Database, dataset: str, nodes: list[int]) -> None:
             with db.write(dataset) as write:
                 some = nodes[start : start + BATCH]
                 edges = (
-                    f"{EACH} MATCH (n)-[r:FOLLOWS|SHARED]-() WITH DISTINCT r LIMIT "
+                    f"{EACH_NODE} MATCH (n)-[r:FOLLOWS|SHARED]-() WITH DISTINCT r LIMIT "
                     f"{10 * BATCH} DELETE r RETURN count(*)"
                 )
                 if done := write.run(edges, nodes=some)[0][0] < 10 * BATCH:
-                    write.run(f"{EACH} {JUDGEMENTS} DETACH DELETE n", nodes=some)
+                    write.run(f"{EACH_NODE} {JUDGEMENTS} DETACH DELETE n", nodes=some)
                 write.stamp()

@@ -9,11 +9,11 @@ from fauxward.core.tables import PROFILE, TIME, Array, Network, positions
 from fauxward.graphdb.columns import all_nodes, find_nodes, in_pages, read_nodes
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.load import attribute_types
+from fauxward.graphdb.schema import EACH_NODE
 from fauxward.graphdb.stored import user_rows
 
 c = pl.col
 PAGE_EDGES = 400_000
-EACH_USER = "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i"
 
 
 def user_nodes(db: Database, dataset: str, ids: Sequence[str] | None = None) -> Array:
@@ -40,7 +40,7 @@ def pull_network(db: Database, nodes: Array, *, weights: bool = False) -> Networ
     def read(page: list[int]) -> tuple[Array, ...]:
         # One list for the whole page, cut by the degrees; if a write got in between, the sources are read as well.
         sources = np.arange(*cuts[page[0] : page[0] + 2])
-        match = f"{EACH_USER} MATCH (n)-[r:FOLLOWS]->(m) RETURN collect(id(m)){weight}"
+        match = f"{EACH_NODE} MATCH (n)-[r:FOLLOWS]->(m) RETURN collect(id(m)){weight}"
         found, counts = db.read(match, nodes=nodes[sources].tolist())[0], degrees[sources]
         if len(found[0]) != counts.sum():
             found = db.read(f"{match}, collect(i)", nodes=nodes[sources].tolist())[0]

@@ -15,6 +15,7 @@ CONSTRAINTS = [
     for label, keys in KEYS.items()
 ]
 CONSTRAINTS.append("CREATE INDEX fauxward_label IF NOT EXISTS FOR (n:Label) ON (n.dataset)")
+EACH_NODE = "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i"  # by internal id
 LABELS = {"post": "Post", "user": "User"}
 
 # Neo4j commits a transaction of its own for each new name, which would look like someone else's write and
