@@ -10,6 +10,7 @@ from fauxward.base import Base
 from fauxward.core.classes import usual_concern
 from fauxward.core.errors import InputError
 from fauxward.graphdb import labels, schema
+from fauxward.graphdb.cache import Earlier
 from fauxward.graphdb.columns import find_nodes
 from fauxward.ingest import cells
 
@@ -18,16 +19,20 @@ c = pl.col
 
 def current(home: Base, dataset: str) -> pl.DataFrame:
     """The labels in force, of posts and users."""
-    found = home.cache.get(
-        dataset, "labels", lambda: {"rows": labels.current(home.db, dataset)}, version=home.db.writes()
-    )
+
+    def pull(known: pl.DataFrame | None = None, after: int = 0) -> dict[str, pl.DataFrame]:
+        return {"rows": labels.current(home.db, dataset, known, after)}
+
+    def refresh(old: Earlier) -> dict[str, pl.DataFrame]:
+        return pull(old.values["rows"], old.step) if old.revision == home.db.stamp(dataset).revision else pull()
+
+    found = home.cache.get(dataset, "labels", pull, step=home.db.writes(), refresh=refresh)
     rows: pl.DataFrame = found["rows"]
     return rows
 
 
 def targets(home: Base, dataset: str) -> list[dict[str, Any]]:
-    """Each target with its classes' counts and its classes of concern, the one with most labels (of two
-    classes) first."""
+    """Each target with its classes' counts and those of concern. Of the learnable ones, the most labelled is first."""
     concerns, found = labels.concerns(home.db, dataset), []
     for (of, target), rows in current(home, dataset).group_by("of", "target"):
         counts = dict(sorted(rows["class"].value_counts().iter_rows()))

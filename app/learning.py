@@ -43,7 +43,7 @@ def evaluate(
 ) -> dict[str, Any]:
     chosen, trial = methods(request.task, names), problems.trial(home, request)
     if curve:
-        trial.moments = {age: partial(problems.at_moment, home, request, trial.data, age) for age in early.CURVE}
+        trial.moments = {age: partial(problems.at_moment, trial.data, age) for age in early.CURVE}
     if ray:
         from fauxward.cluster import fold_runner
 
@@ -78,7 +78,7 @@ def _save(
     if tested and trial.folds:
         trial.folds = trial.folds[: 1 if len(data) > MANY_SUBJECTS else None]
         if request.task == "comments" and data.table["created_at"].count():
-            trial.moments = {age: partial(problems.at_moment, home, request, data, age) for age in early.CURVE}
+            trial.moments = {age: partial(problems.at_moment, data, age) for age in early.CURVE}
         report = evaluation.evaluate(trial, methods(request.task, [method.name, *USUAL[request.task][-2:]]))
     elif tested:
         say("There are too few labels to hold any out, so this model has no evaluation. Do not rely on it yet.")

@@ -14,7 +14,7 @@ from fauxward.core.errors import InputError
 from fauxward.core.tables import Records
 from fauxward.graphdb import erasure, labels, stats
 from fauxward.graphdb.load import Load, attribute_types
-from fauxward.graphdb.plan import Plan, make_plan, with_images
+from fauxward.graphdb.plan import Plan, make_plan, with_images, with_later_likes
 from fauxward.ingest import files
 from fauxward.ingest.load import read, settle_concern
 from fauxward.ingest.options import Options
@@ -43,6 +43,8 @@ def ingest(
                 home.db.claim(dataset)
                 records = _typed_as_stored(records, attribute_types(home.db, dataset))
                 records = _narrowed(records, erasure.without_erased(home.db, dataset, records), "erased", sink)
+            if db and records.likes.height:
+                records = with_later_likes(records, db, dataset)
             if images_only:
                 records = _narrowed(records, with_images(records, db, dataset), "in a thread without an image", sink)
             settle_concern(records, sink, labels.concerns(home.db, dataset) if exists else {})

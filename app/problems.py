@@ -25,6 +25,7 @@ from fauxward.ml.usergraph import UserGraph
 from fauxward.ml.users import UserData
 
 c = pl.col
+TIMELESS = "--as-of is for the task comments: follows carry no time, so the earlier graph is unknown."
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ def subjects(home: Base, request: Request, ids: Sequence[str] | None = None) -> 
     dataset, vectors = request.dataset, home.folder("cache") / "vectors"
     if request.task == "comments":
         threads = pulling.threads(home, dataset, ids, images_only=request.images_only)
-        data = ThreadData(early.as_of(threads, request.as_of) if request.as_of else threads, vectors)
+        data = ThreadData.of(early.as_of(threads, request.as_of) if request.as_of else threads, vectors)
         data.groups += ("post",) * request.choices.with_post
         return data
     if request.as_of:
-        raise InputError("--as-of is for the task comments: follows carry no time, so the earlier graph is unknown.")
+        raise InputError(TIMELESS)
     graph = UserGraph(pulling.network(home, dataset))
     if request.task == "users" and not request.images_only:
         return UserData(graph)
@@ -113,15 +114,14 @@ def trial(home: Base, request: Request, *, strict: bool = True) -> Trial:
         folds = []
     result = Trial(data, target, y, split, folds, request.choices)
     if request.as_of:
-        result.tested_on = at_moment(home, request, data, request.as_of)
+        result.tested_on = at_moment(data, request.as_of)
     return result
 
 
-def at_moment(home: Base, request: Request, data: Subjects, moment: str) -> Subjects:
-    """The same rows, at an earlier moment. A post that did not exist yet has no comments."""
+def at_moment(data: Subjects, moment: str) -> Subjects:
     if not isinstance(data, ThreadData):
-        return subjects(home, replace(request, as_of=moment))  # says why not
-    return ThreadData(early.as_of(data.threads, moment, keep_posts=True), data.vectors)
+        raise InputError(TIMELESS)
+    return data.at(moment)
 
 
 def _require_two_classes(y: Array, target: Target, data: Subjects) -> None:

@@ -14,11 +14,13 @@ from fauxward.core.errors import InputError, choose, unknown
 from fauxward.core.tables import HAS_IMAGE, Threads
 from fauxward.core.text import copies
 from fauxward.graphdb import labels, people, scores, stats
+from fauxward.graphdb.cache import Earlier
 from fauxward.graphdb.threads import changed_posts, pull_threads
 
 c = pl.col
 RANDOM_EVERY = 10
 MOST_SHARERS = 300
+SHOWN = "id placeholder text created_at author author_name event story community revision likes".split()
 STATES = {
     "unreviewed": c.label.is_null(),
     "reviewed": c.label.is_not_null(),
@@ -35,25 +37,13 @@ def overview(home: Base, dataset: str) -> pl.DataFrame:
     def describe(threads: Threads, *kept: pl.DataFrame) -> dict[str, pl.DataFrame]:
         from fauxward.ml.priority import review_priority
 
-        shown = (
-            "id",
-            "placeholder",
-            "text",
-            "created_at",
-            "author",
-            "author_name",
-            "event",
-            "story",
-            "community",
-            "revision",
-        )
-        rows = threads.posts.select(*shown, "likes", has_image=HAS_IMAGE).hstack(review_priority(threads))
+        rows = threads.posts.select(*SHOWN, has_image=HAS_IMAGE).hstack(review_priority(threads))
         rows = pl.concat([*kept, rows]).unique("id", keep="last").sort("id")
         return {"posts": rows.with_columns(claim=rows["id"].gather(copies(rows["text"])))}
 
-    def refresh(old: dict[str, Any], revision: int) -> dict[str, pl.DataFrame]:
-        kept = old["posts"].drop("claim").filter(c.id.is_in(stats.post_ids(home.db, dataset)))
-        return describe(pull_threads(home.db, dataset, changed_posts(home.db, dataset, revision)), kept)
+    def refresh(old: Earlier) -> dict[str, pl.DataFrame]:
+        kept = old.values["posts"].drop("claim").filter(c.id.is_in(stats.post_ids(home.db, dataset)))
+        return describe(pull_threads(home.db, dataset, changed_posts(home.db, dataset, old.revision)), kept)
 
     found = home.cache.get(dataset, "overview", lambda: describe(pulling.threads(home, dataset)), refresh=refresh)
     rows: pl.DataFrame = found["posts"]

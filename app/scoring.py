@@ -10,7 +10,8 @@ import polars as pl
 from fauxward.base import Base
 from fauxward.core.classes import TASKS, usual_concern
 from fauxward.core.errors import InputError, choose
-from fauxward.graphdb import labels, schema, scores
+from fauxward.graphdb import erasure, labels, schema, scores
+from fauxward.graphdb.cache import Earlier
 from fauxward.graphdb.columns import find_nodes
 from fauxward.graphdb.threads import changed_posts
 from fauxward.tablefiles import check_table_path, write_table
@@ -34,26 +35,12 @@ def score(
     if output:
         check_table_path(output)
     with home.lock(f"score-{card['name']}"):
-        stamp, ids = home.db.stamp(dataset), None
+        stamp = home.db.stamp(dataset)
         run = {name: card[name] for name in OF_THE_RUN} | vars(stamp) | {"model": card["name"], "as_of": as_of}
-        earlier = [
-            each for each in scores.runs(home.db, dataset) if each["model"] == card["name"] and "as_of" not in each
-        ]
-        same = ("version", "store", "outside")
-        if (
-            changed
-            and not as_of
-            and earlier
-            and stamp.outside is not None
-            and all(earlier[0].get(k) == run[k] for k in same)
-        ):
-            if earlier[0]["revision"] == stamp.revision:
-                ids = []
-            elif card["task"] == "comments":
-                ids = changed_posts(home.db, dataset, earlier[0]["revision"])
+        ids = _changed(home, dataset, run) if changed and not as_of else None
         result = {"model": card["name"], "version": card["version"], "dataset": dataset, "as_of": as_of}
         if ids == []:
-            rows = scores.latest(home.db, [])
+            rows = scores.NONE
         else:
             rows = _scored(home, card, dataset, ids, images_only, as_of, ray)
             # A run of some posts only must not be taken for the state that "changed" is measured from.
@@ -69,6 +56,16 @@ def score(
         "too_little_evidence": rows["caveat"].count(),
         "output": str(output) if output else None,
     }
+
+
+def _changed(home: Base, dataset: str, run: dict[str, Any]) -> list[str] | None:
+    """The posts whose threads changed since the model's last run; None if everything must be scored."""
+    last = next((each for each in scores.last_runs(home.db, dataset) if each["model"] == run["model"]), {})
+    if run["outside"] is None or any(last.get(key) != run[key] for key in ("version", "store", "outside")):
+        return None
+    if last["revision"] == run["revision"]:
+        return []
+    return changed_posts(home.db, dataset, last["revision"]) if run["task"] == "comments" else None
 
 
 def _scored(
@@ -160,13 +157,26 @@ def latest(
     home: Base, dataset: str, of: str, model: str | None = None, target: str | None = None
 ) -> tuple[dict[str, Any] | None, pl.DataFrame]:
     """A model's last run and its newest score for each post or user. By default, the model that scored last."""
-    runs = [run for run in scores.runs(home.db, dataset) if TASKS[run["task"]] == of and "as_of" not in run]
-    runs = [run for run in runs if model in (None, run["model"]) and target in (None, run["target"])]
-    runs = [run for run in runs if all(run[key] == runs[0][key] for key in ("model", "classes"))]
-    if not runs:
+    runs = (run for run in scores.last_runs(home.db, dataset) if TASKS[run["task"]] == of)
+    if not (
+        run := next((run for run in runs if model in (None, run["model"]) and target in (None, run["target"])), {})
+    ):
         if model:
             raise InputError(f"The model {model} has not scored the {of}s of {dataset}. Run `fauxward score` first.")
-        return None, scores.latest(home.db, [])
-    name = f"scores {of} {runs[0]['model']}"
-    found = home.cache.get(dataset, name, lambda: {"rows": scores.latest(home.db, runs)}, version=runs[0]["number"])
-    return runs[0], found["rows"]
+        return None, scores.NONE
+
+    def refresh(old: Earlier) -> dict[str, pl.DataFrame]:
+        rows = scores.latest(home.db, run, old.step)
+        return {
+            "rows": rows if run["complete"] else pl.concat([old.values["rows"].join(rows, on="id", how="anti"), rows])
+        }
+
+    found = home.cache.get(
+        dataset,
+        f"scores {of} {run['model']}",
+        lambda: {"rows": scores.latest(home.db, run)},
+        version=(run["task"], run["classes"], run.get("version"), erasure.count(home.db, dataset)),
+        step=run["number"],
+        refresh=refresh,
+    )
+    return run, found["rows"]

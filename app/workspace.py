@@ -236,11 +236,11 @@ class Workspace(Base):
 
         return labelling.targets(self, dataset)
 
-    def runs(self, dataset: str) -> list[Result]:
-        """The score runs, newest first."""
+    def last_runs(self, dataset: str) -> list[Result]:
+        """Each model's last score run, newest first."""
         from fauxward.graphdb import scores
 
-        return [run | {"of": TASKS[run["task"]]} for run in scores.runs(self.db, dataset)]
+        return [run | {"of": TASKS[run["task"]]} for run in scores.last_runs(self.db, dataset)]
 
     def groups(self, dataset: str) -> list[str]:
         """The posts' events, communities and stories."""

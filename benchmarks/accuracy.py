@@ -18,9 +18,11 @@ from sklearn.metrics import roc_auc_score
 
 from fauxward import Workspace, problems, pulling
 from fauxward.ml import evaluation, explain, metrics
+from fauxward.ml.encoders import encode, fit_encoder
 from fauxward.ml.method import Choices
 from fauxward.ml.methods import METHODS
 from fauxward.ml.splits import Fold, Split
+from fauxward.ml.texts import Texts
 from fauxward.ml.usergraph import UserGraph
 from fauxward.ml.users import UserData
 from fauxward.problems import Request
@@ -73,7 +75,7 @@ def pheme():
     trial = problems.trial(home, request)
     data, development = trial.data, developed_on(trial.data.table["id"], 2)
     models = run("PHEME unseen event", "comments", trial, "ensemble", development)
-    early = problems.at_moment(home, request, data, "1h")
+    early = data.at("1h")
     answers = (evaluation.answer(model, early, fold.test) for model, fold in zip(models, trial.folds, strict=True))
     show("PHEME unseen event, first hour", trial, *map(np.concatenate, zip(*answers, strict=True)), development)
     faithfulness(models[0], data, [row for row in trial.folds[0].test.tolist() if 15 <= data.sizes[row] <= 60][:20])
@@ -89,14 +91,12 @@ def pheme():
 
 
 def encoders():
-    from fauxward.ml.encoders import encode, fit_encoder
-
     texts = pulling.threads(home, loaded("pheme")).comments["text"].drop_nulls().unique().sort().shuffle(0)
     rates = {}
     for kind, count in (("accurate", 3000), ("fast", 60_000)):
-        state = fit_encoder(kind, texts, None, np.arange(2000), 0, home.folder("cache") / "vectors")
-        encode(state, texts.head(50), None, None)
-        rates[kind] = count / timed(encode, state, texts.tail(count), None, None)[0]
+        state = fit_encoder(kind, Texts(texts, home.folder("cache") / "vectors"), np.arange(2000), 0)
+        encode(state, Texts(texts.head(50)))
+        rates[kind] = count / timed(encode, state, Texts(texts.tail(count)))[0]
     print(f"Comments a second: {rates}, ratio {rates['fast'] / rates['accurate']:.0f}")
 
 

@@ -1,5 +1,6 @@
 """Timing, throwaway workspaces, and the table that the benchmarks print."""
 
+import logging
 import os
 import tempfile
 import threading
@@ -39,6 +40,33 @@ def workspace():
             yield home
         finally:
             home.db_stop()
+
+
+def _page_script(path, view, dataset):
+    from importlib import import_module
+
+    import streamlit as st
+
+    from fauxward import Workspace
+    from fauxward.dashboard import ui
+
+    held = vars(ui).setdefault("held", {})
+    ui.workspace = lambda: held.get(path) or held.setdefault(path, Workspace(path, own_server=True))
+    st.session_state.update(dataset=dataset, by="me")
+    pages = {name: st.Page(lambda: None, title=name, url_path=name) for name in ("post", "user", "models")}
+    st.session_state["pages"] = pages
+    st.navigation(list(pages.values()))
+    import_module(f"fauxward.dashboard.views.{view}").show()
+
+
+def open_page(home, view, dataset, id=""):
+    """Run a dashboard page's script from its start to its end. The browser's drawing is left out."""
+    from streamlit.testing.v1 import AppTest
+
+    logging.disable(logging.WARNING)
+    app = AppTest.from_function(_page_script, args=(str(home.path), view, dataset), default_timeout=600)
+    app.session_state["id"] = id
+    assert not app.run().exception, app.exception
 
 
 @contextmanager

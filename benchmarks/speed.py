@@ -4,39 +4,31 @@ python benchmarks/speed.py [PART ...]
 """
 
 import json
-import logging
 import subprocess
 import sys
 import tarfile
-from contextlib import closing
 from datetime import datetime
 from functools import partial
-from pathlib import Path
-from runpy import run_path
-from xml.etree import ElementTree
 
 import generated
 import numpy as np
 import peers
 import polars as pl
+import reading
 import torch
-from common import DATA, SCRATCH, best, peak_memory, row, timed, workspace
+import unattended
+from common import DATA, SCRATCH, best, open_page, peak_memory, row, timed, workspace
 
 from fauxward import problems, pulling
 from fauxward.core.files import remove
 from fauxward.graphdb import scores
 from fauxward.graphdb.threads import pull_threads
-from fauxward.ingest.load import read
-from fauxward.ingest.options import Options
-from fauxward.ingest.rejects import Rejects
-from fauxward.ingest.sink import Sink
 from fauxward.ml import signs, training
 from fauxward.ml.diffpool import BLOCK, FauxWard
 from fauxward.ml.method import Choices
 from fauxward.ml.methods import fauxward as paper
 
 c = pl.col
-WRITERS = run_path(str(Path(__file__).parents[1] / "tests/writers.py"))["WRITERS"]
 CED = DATA / "CED_Dataset.tar.xz"
 PART = 10  # the slowest recipes are timed on one part in so many
 
@@ -119,7 +111,10 @@ def ced():
             slow_epoch,
             20,
         )
-        slow_forward = timed(infer, dense, lambda network, rows: network(graphs.batch(rows)), part, 32)[0] * scale
+        slow_forward = (
+            timed(infer, dense, lambda network, rows: network(graphs.batch(rows)), training.batches(part, 32))[0]
+            * scale
+        )
         recipe = slow_pull + slow_polarity * PART + features + slow_forward
         data = graphs = threads = texts = None
 
@@ -149,45 +144,14 @@ def ced():
 
 
 def pages(home, dataset, title, **ids):
-    """Each page's script from its start to its end, after one earlier visit. The browser's drawing is not counted."""
-    from streamlit.testing.v1 import AppTest
-
+    """Each page after one earlier visit."""
     home.demo(dashboard=False)
-    logging.disable(logging.WARNING)
-
-    def script(path, view, dataset):
-        from importlib import import_module
-
-        import streamlit as st
-
-        from fauxward import Workspace
-        from fauxward.dashboard import ui
-
-        held = vars(ui).setdefault("held", {})
-        ui.workspace = lambda: held.get(path) or held.setdefault(path, Workspace(path, own_server=True))
-        st.session_state.update(dataset=dataset, by="me")
-        st.session_state["pages"] = {
-            name: st.Page(lambda: None, title=name, url_path=name) for name in ("post", "user", "models")
-        }
-        st.navigation(list(st.session_state["pages"].values()))
-        import_module(f"fauxward.dashboard.views.{view}").show()
-
-    def opening(view, dataset, id):
-        app = AppTest.from_function(script, args=(str(home.path), view, dataset), default_timeout=600)
-        app.session_state["id"] = id
-        assert not app.run().exception, app.exception
-
-    for view, (id, small) in {
-        "queue": ("", ""),
-        **{name: (id, {"post": "post-010", "user": "account5"}[name]) for name, id in ids.items()},
-    }.items():
-        large = best(partial(opening, view, dataset, id), 4)[0]
-        row(
-            f"Opening the {view} on {title}, against the demo",
-            large,
-            best(partial(opening, view, "demo", small), 4)[0],
-            0.5,
-        )
+    for view, id in {"queue": "", **ids}.items():
+        large = best(partial(open_page, home, view, dataset, id), 4)[0]
+        small = best(partial(open_page, home, view, "demo", {"post": "post-010", "user": "account5"}.get(view, "")), 4)[
+            0
+        ]
+        row(f"Opening the {view} on {title}, against the demo", large, small, 0.5)
 
 
 def writes():
@@ -290,77 +254,16 @@ def follows(edges, first, again):
             pages(home, "g", title, user=graph.id[5])
 
 
-def records(path, **options):
-    with closing(Rejects(SCRATCH / "rejects")) as rejects:
-        return read([path], Sink(Options(**options), rejects))[0]
-
-
-def dump():
-    for comments in (1_000_000, 10_000_000):
-        path = generated.reddit_dump(SCRATCH / f"RC_{comments}.zst", comments)
-        with peak_memory() as peaks:
-            ours, found = timed(records, path, community=["sub7"])
-        print(f"Filtering {comments:,} comments: Python's peak {peaks['python']:.2f} GB")
-    peer, theirs = timed(peers.filter_dump, path, "sub7")
-    assert found.items["id"].to_list() == [f"t1_{each['id']}" for each in theirs]
-    row("Filtering a dump of 10 million comments, against zstandard and json", ours, peer, 3)
-
-
-def readers():
-    """The real exports repeated to about 30 MB, and a plain table, against the standard library's parser alone."""
-    import csv
-
-    exports, path = DATA.parent / "exports", SCRATCH / "sample"
-    samples = {name: (exports / name).read_text(encoding="utf-8") for name in SAMPLES}
-    for name, text in (samples | {"threads.csv": generated.threads(2000, 100).write_csv()}).items():
-        if name.endswith(".csv"):
-            header, _, text = text.partition("\n")
-            header, parse = f"{header}\n", lambda file: list(csv.DictReader(file))
-        else:
-            header, parse = "", lambda file: [json.loads(line) for line in file if line.strip()]
-            text = (
-                text.strip() + "\n"
-                if name.endswith("jsonl") or "pushshift" in name
-                else json.dumps(json.loads(text)) + "\n"
-            )
-        copies = (text.replace('"rkey":"', f'"rkey":"{n}') for n in range(1 + 30_000_000 // len(text)))
-        path.write_text(header + "".join(copies), encoding="utf-8")
-
-        def parsed(parse=parse):
-            with path.open(encoding="utf-8") as file:
-                return parse(file)
-
-        row(f"Reading {name}, against parsing it", best(partial(records, path), 2)[0], best(parsed, 2)[0], 1 / 3)
-
-    # There are no real samples of these, so the tests' writers make them.
-    thread = [(None, 1, "post")] + [
-        (n // 2, n % 900, "some words of a reply, about as long as most are " * 2) for n in range(8000)
-    ]
-    parsers = {"4cat": csv.DictReader, "graphml": lambda file: ElementTree.parse(file).iter()}
-    edges = "".join(f'<edge source="{n}" target="{n + 1}"/>' for n in range(300_000))
-    for name in ("convokit", "zeeschuimer", "yt-dlp", "4cat", "graphml"):
-        text = (
-            f"<graphml><graph>{edges}</graph></graphml>" if name == "graphml" else WRITERS[name](thread).strip() + "\n"
-        )
-        header, body = text.split("\n", 1) if name == "4cat" else ("", text)
-        path.write_text(f"{header}\n".lstrip() + body * (1 if name == "graphml" else 15), encoding="utf-8")
-        parse = parsers.get(name, lambda file: map(json.loads, file))
-        bare = best(partial(parsed, lambda file, parse=parse: list(parse(file))), 2)[0]
-        row(f"Reading {name}, against parsing it", best(partial(records, path), 2)[0], bare, 1 / 3)
-
-
-SAMPLES = """reddit_api/thread_3hahrw.json pushshift/test_comments.json twitter_v1/tweets.jsonl
-twarc2_pages/noflat.jsonl
-twarc2_flat/flat.jsonl bluesky_jetstream/jetstream_v1.jsonl bluesky_thread/getPostThread.json
-mastodon/context_bigbone.json twarc_csv/DERIVED_noflat.csv praw_csv/DERIVED_comments_3hahrw.csv""".split()
 PARTS = {
     "ced": ced,
     "writes": writes,
     "scores": write_scores,
     "follows-3": partial(follows, 3_000_000, 30, 300),
     "follows-27": partial(follows, 27_000_000, 100, 300),
-    "dump": dump,
-    "readers": readers,
+    "dump": reading.dump,
+    "readers": reading.readers,
+    "scheduler": unattended.scheduler,
+    "ray": unattended.ray,
 }
 
 if __name__ == "__main__":

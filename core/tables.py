@@ -58,6 +58,7 @@ class Records:
     labels: pl.DataFrame
     concern: dict[str, list[str]]  # classes of concern by target
     withdrawn: pl.DataFrame  # deleted at the source: a post's `id`, or the `user` and `record_key` of a follow or share
+    likes: pl.DataFrame  # single likes from a stream, of posts that the load lacks: `id` and `at`
 
     def count(self) -> int:
         return (

@@ -14,7 +14,7 @@ import polars as pl
 from fauxward.core.files import remove, replacing
 from fauxward.graphdb.database import Database
 
-LAYOUT = 1  # raise when a pull returns something else
+LAYOUT = 2  # raise when a pull returns something else
 UNREADABLE = (OSError, EOFError, ValueError, pl.exceptions.PolarsError)  # absent, or partly deleted
 READERS: dict[str, Callable[[Path], Any]] = {
     ".npy": lambda path: np.asarray(np.load(path, "c")),
@@ -25,6 +25,13 @@ READERS: dict[str, Callable[[Path], Any]] = {
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@dataclass
+class Earlier:
+    values: dict[str, Any]
+    revision: int
+    step: int
 
 
 @dataclass
@@ -39,26 +46,25 @@ class Cache:
         pull: Callable[[], Mapping[str, Any]],
         *,
         version: object = None,
-        refresh: Callable[[dict[str, Any], int], Mapping[str, Any]] | None = None,
+        step: int = 0,
+        refresh: Callable[[Earlier], Mapping[str, Any]] | None = None,
     ) -> dict[str, Any]:
         """Tables and arrays by name. Arrays are memory-mapped, and writing to one never reaches the disk.
 
-        `version` stands for whatever else the values depend on. If only our own loads came between, `refresh` is
-        given the old values and their revision, to spare a whole `pull`.
+        `version` and the counter `step` stand for whatever else the values depend on. If only `step` or our own
+        loads have moved on, `refresh` may bring the earlier values up to date, to spare a whole `pull`.
         """
-        stamp = self.db.stamp(dataset)
-        shelf, era = (
-            self.folder / _digest(dataset) / _digest(name),
-            _digest(LAYOUT, stamp.store, stamp.outside, version),
-        )
-        entry, old = shelf / f"{era}-{stamp.revision}", None
+        stamp, shelf = self.db.stamp(dataset), self.folder / _digest(dataset) / _digest(name)
+        era = _digest(LAYOUT, stamp.store, stamp.outside, version)
+        entry, old = shelf / f"{era}-{stamp.revision}-{step}", None
         with suppress(*UNREADABLE):
             return _read(entry)
-        for earlier in shelf.glob(f"{era}-*") if refresh else ():
+        for path in shelf.glob(f"{era}-*") if refresh else ():
             with suppress(*UNREADABLE):
-                old = _read(earlier), int(earlier.name.partition("-")[2])
+                then, done = map(int, path.name.split("-")[1:])
+                old = Earlier(_read(path), then, done) if then <= stamp.revision and done <= step else old
         remove(shelf)
-        values = dict(refresh(*old) if refresh and old else pull())
+        values = dict(refresh(old) if refresh and old else pull())
         if stamp.outside is not None and stamp == self.db.stamp(dataset):
             with suppress(*UNREADABLE), replacing(entry) as draft:  # someone was first, or no room
                 _write(draft, values)

@@ -28,6 +28,10 @@ def digest(dataset: str, of: str, id: str) -> str:
     return hashlib.sha256(f"{dataset}\0{of}\0{id}".encode()).hexdigest()
 
 
+def count(db: Database, dataset: str) -> int:
+    return int(db.value("MATCH (e:FauxwardErased {dataset: $dataset}) RETURN count(e)", dataset=dataset))
+
+
 def without_erased(db: Database, dataset: str, records: Records) -> Records:
     erased = set(db.value("MATCH (e:FauxwardErased {dataset: $dataset}) RETURN collect(e.digest)", dataset=dataset))
     if not erased:

@@ -23,8 +23,8 @@ WITH n, new, head([e IN earlier WHERE type(e.r) = 'LABELLED']) AS current,
             CASE WHEN last IS NULL OR e.l.revision > last.revision THEN e.l ELSE last END) AS filed
 WHERE $source = 'person' OR filed IS NULL OR filed.class <> new.class
 CREATE (l:Label {dataset: $dataset, source: $source, at: datetime(), revision: $revision}) SET l += new
-WITH n, l, current.r AS pointer, current.l AS old, $source = 'file' AND coalesce(current.l.source =
-'person', false) AS behind
+WITH n, l, current.r AS pointer, current.l AS old,
+     $source = 'file' AND coalesce(current.l.source = 'person', false) AS behind
 FOREACH (_ IN CASE WHEN behind THEN [1] ELSE [] END | CREATE (n)-[:WAS_LABELLED]->(l))
 FOREACH (_ IN CASE WHEN behind THEN [] ELSE [1] END | CREATE (n)-[:LABELLED]->(l))
 FOREACH (_ IN CASE WHEN behind OR old IS NULL THEN [] ELSE [1] END | DELETE pointer CREATE (n)-[:WAS_LABELLED]->(old))
@@ -51,9 +51,8 @@ def add(db: Database, dataset: str, rows: pl.DataFrame, *, source: str, by: str)
                 targets=batch.select("of", "target").unique().to_dicts(),
             )
             nodes = batch["node"].to_list()
-            added += write.run(ADD % ", ".join(entries), count=len(nodes), nodes=nodes, source=source, **parameters)[0][
-                0
-            ]
+            counted = write.run(ADD % ", ".join(entries), count=len(nodes), nodes=nodes, source=source, **parameters)
+            added += counted[0][0]
     return added
 
 
@@ -74,8 +73,11 @@ def concerns(db: Database, dataset: str) -> dict[str, list[str]]:
     return {row[0]: row[1] for row in db.read(query, dataset=dataset)}
 
 
-def current(db: Database, dataset: str) -> pl.DataFrame:
-    """The labels in force: of, id, target, class, source, by, audit_of, and whether another labeller `disputed` it."""
+def current(db: Database, dataset: str, known: pl.DataFrame | None = None, after: int = 0) -> pl.DataFrame:
+    """The labels in force: of, id, target, class, source, by, audit_of, and whether another labeller `disputed` it.
+
+    Given those `known` at the write `after`, only the subjects labelled since are read.
+    """
     text = pl.String()
     columns: dict[str, Any] = {
         **SUBJECT,
@@ -86,8 +88,16 @@ def current(db: Database, dataset: str) -> pl.DataFrame:
             pl.Boolean(),
         ),
     }
-    match = "MATCH (l:Label {dataset: $dataset})<-[:LABELLED]-(n:Post|User) WHERE l.class IS NOT NULL"
-    return read_table(db, match, columns, dataset=dataset).unique(["of", "id", "target"], keep="last").sort("id")
+    match = "MATCH (l:Label {dataset: $dataset})<-[:LABELLED]-(n:Post|User)"
+    if known is not None:
+        match = (
+            "MATCH (new:Label {dataset: $dataset}) WHERE new.revision > $after WITH collect(new) AS entries "
+            "UNWIND entries AS new MATCH (new)<-[:LABELLED|WAS_LABELLED]-(n:Post|User) WITH DISTINCT n "
+            "OPTIONAL MATCH (n)-[:LABELLED]->(l:Label)"
+        )
+    rows = read_table(db, match, columns, dataset=dataset, after=after).unique(["of", "id", "target"], keep="last")
+    rows = rows if known is None else pl.concat([known.join(rows, on=["of", "id"], how="anti"), rows])
+    return rows.drop_nulls("class").sort("id")
 
 
 def history(db: Database, node: int) -> list[dict[str, Any]]:

@@ -19,8 +19,8 @@ ENDS = {"source": ":START_ID", "target": ":END_ID"}
 def write_files(folder: Path, dataset: str, plan: Plan) -> tuple[list[str], list[int]]:
     """Returns the import's arguments, and the number of distinct edges in each of `plan.edges`."""
     folder.mkdir()
-    arguments = ["--id-type=actual", "--array-delimiter=U+001F", "--multiline-fields=true", "--read-buffer-size=64m"]
-    arguments.append(f"--report-file={folder / 'report'}")
+    arguments = ["--id-type=actual", "--array-delimiter=U+001F", "--multiline-fields=true"]
+    arguments += [f"--read-buffer-size={_buffer(plan)}", f"--report-file={folder / 'report'}"]
 
     def put(kind: str, name: str, parts: Iterable[pl.DataFrame]) -> int:
         path, count = folder / f"{len(arguments)}.csv", 0
@@ -52,6 +52,14 @@ def write_files(folder: Path, dataset: str, plan: Plan) -> tuple[list[str], list
         counts = [put("relationships", edges.type, edges.parts()) for edges in plan.edges]
     plan.node = np.arange(len(plan.node))
     return arguments, counts
+
+
+def _buffer(plan: Plan) -> int:
+    """It must hold the longest row, with its quotes doubled. A larger one can double the import's time."""
+    texts, lists = c(pl.String).str.len_bytes(), c(TEXTS).list.join(SEPARATOR).str.len_bytes()
+    tables = (each.rows.select(each.properties) for each in plan.new)
+    longest = max(rows.select(pl.sum_horizontal(texts.max(), lists.max())).item() for rows in tables)
+    return 2**20 + 2 * int(longest)
 
 
 def _typed(rows: pl.DataFrame, special: dict[str, str]) -> pl.DataFrame:

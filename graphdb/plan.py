@@ -12,7 +12,7 @@ import polars as pl
 from fauxward.core.tables import CONTENT, HAS_IMAGE, PROFILE, Array, Records, positions
 from fauxward.graphdb import merge
 from fauxward.graphdb.database import Database
-from fauxward.graphdb.stored import stored_items, stored_users
+from fauxward.graphdb.stored import named_items, stored_items, stored_users
 
 c = pl.col
 EDGE_PART = 8_000_000  # edges sorted at a time
@@ -162,6 +162,16 @@ def make_plan(records: Records, db: Database | None, dataset: str) -> Plan:
         updated=counted["node"].count(),
         cycles=int(nodes["cut"].sum()) if "cut" in nodes else 0,
     )
+
+
+def with_later_likes(records: Records, db: Database, dataset: str) -> Records:
+    """Add a stream's likes to stored posts and comments. Only those after the stored count was seen are new."""
+    stored = named_items(db, dataset, records.likes["id"]).filter(~c.placeholder)
+    later = records.likes.join(stored, on="id").filter(c.at > c.likes_seen_at)
+    counts = later.group_by("id", "is_post").agg(
+        likes=c.likes.first().fill_null(0) + pl.len(), likes_seen_at=c.at.max()
+    )
+    return replace(records, items=pl.concat([records.items, counts.with_columns(record=False)], how="diagonal"))
 
 
 def with_images(records: Records, db: Database | None, dataset: str) -> Records:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from fauxward.core.errors import DatabaseError
@@ -12,7 +11,10 @@ from fauxward.graphdb.database import Database
 from fauxward.graphdb.query import plain
 
 BATCH = 25_000
-SCORE = ("concern", "predicted", "probabilities", "caveat")
+SCORE = pl.Schema(
+    {"concern": pl.Float64(), "predicted": pl.String(), "probabilities": pl.List(pl.Float64), "caveat": pl.String()}
+)
+NONE = pl.DataFrame(schema={"id": pl.String, **SCORE, "run": pl.Int64})
 
 
 def write_run(db: Database, dataset: str, run: dict[str, Any], scores: pl.DataFrame) -> int:
@@ -57,37 +59,39 @@ def drop_runs(db: Database, dataset: str, match: str, **parameters: Any) -> None
                     write.run(f"{this} DETACH DELETE r", run=node)
 
 
-def runs(db: Database, dataset: str) -> list[dict[str, Any]]:
-    """The dataset's whole runs, newest first."""
+def last_runs(db: Database, dataset: str) -> list[dict[str, Any]]:
+    """Each model's last whole run for each task and target, newest first. Runs as of an earlier moment do not count."""
     found = db.read(
-        "MATCH (r:ScoreRun {dataset: $dataset}) RETURN r {.*, node: id(r)} ORDER BY r.number DESC", dataset=dataset
+        "MATCH (r:ScoreRun {dataset: $dataset}) WHERE r.as_of IS NULL WITH r ORDER BY r.number DESC "
+        "WITH [r.model, r.task, r.target] AS kind, head(collect(r)) AS r RETURN properties(r) ORDER BY r.number DESC",
+        dataset=dataset,
     )
     return [plain(row[0]) for row in found]
 
 
-def latest(db: Database, some: list[dict[str, Any]]) -> pl.DataFrame:
-    """Each subject's newest score among runs that are listed newest first: id, SCORE and `run`."""
-    types = dict(zip(SCORE, (pl.Float64(), pl.String(), pl.List(pl.Float64), pl.String()), strict=True))
-    columns = {"id": ("n.id", pl.String())} | properties("s", types)
-    match = "UNWIND $edges AS i MATCH (n)-[s]->() WHERE id(s) = i"
-    frames = [pl.DataFrame(schema={"id": pl.String, **types, "run": pl.Int64})]
-    for run in some:
-        edges = np.array(
-            db.value("MATCH (r)<-[s:SCORED]-() WHERE id(r) = $run RETURN collect(id(s))", run=run["node"]), int
-        )
-        pages = in_pages(lambda page: read_table(db, match, columns, edges=page), np.sort(edges), "scores")
-        frames.append(pl.concat(pages).with_columns(run=pl.lit(run["number"], pl.Int64)))
-        if run["complete"]:
-            break
-    return pl.concat(frames).unique("id", keep="first", maintain_order=True)
+def latest(db: Database, run: dict[str, Any], after: int = 0) -> pl.DataFrame:
+    """Each subject's newest score (id, SCORE and `run`) from the runs like this one, up to it and since `after`."""
+    like = (
+        "MATCH (r:ScoreRun {dataset: $run.dataset, model: $run.model, task: $run.task, classes: $run.classes}) "
+        "WHERE r.as_of IS NULL AND $after < r.number <= $run.number"
+    )
+    complete = db.value(f"{like} AND r.complete RETURN max(r.number)", run=run, after=after)
+    edges = db.value(
+        f"{like} WITH r ORDER BY r.number DESC MATCH (r)<-[s:SCORED]-(n) RETURN [collect(id(n)), collect(id(s))]",
+        run=run,
+        after=complete - 1 if complete else after,
+    )
+    newest = pl.DataFrame(edges, {"node": pl.Int64, "edge": pl.Int64}, orient="col").unique("node", keep="first")
+    columns = {"id": ("n.id", pl.String()), **properties("s", SCORE), "run": ("r.number", pl.Int64())}
+    match = "UNWIND $edges AS i MATCH (n)-[s]->(r) WHERE id(s) = i"
+    return pl.concat(in_pages(lambda page: read_table(db, match, columns, edges=page), newest["edge"].sort(), "scores"))
 
 
 def history(db: Database, node: int) -> list[dict[str, Any]]:
     """Every score of one post or user, oldest first."""
     found = db.read(
-        "MATCH (n)-[s:SCORED]->(r:ScoreRun) WHERE id(n) = $node RETURN r {.model, "
-        ".version, .target, .task, .as_of, .at, "
-        ".threshold, .classes, of_concern: r.concern, concern: s.concern, predicted: s.predicted, "
+        "MATCH (n)-[s:SCORED]->(r:ScoreRun) WHERE id(n) = $node RETURN r {.model, .version, .target, .task, .as_of, "
+        ".at, .threshold, .classes, of_concern: r.concern, concern: s.concern, predicted: s.predicted, "
         "probabilities: s.probabilities, caveat: s.caveat} AS score ORDER BY r.number",
         node=node,
     )

@@ -21,6 +21,8 @@ STOP_SECONDS = 120
 JVM = (
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:+UseParallelGC",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",  # the jars are checked by their hashes
     "-Dfile.encoding=UTF-8",
     "--enable-native-access=ALL-UNNAMED",
     "--add-opens=java.base/java.nio=ALL-UNNAMED",
@@ -131,7 +133,8 @@ class Server:
         from fauxward.graphdb.download import jars
 
         heap = self.settings.heap_mb or min(max(512, memory_mb() // 8), 8192)
-        command = [str(JAVA), self._mark, f"-Xmx{heap}m", *JVM, "-cp", str(jars(self.settings) / "*"), main, *arguments]
+        sizes = f"-Xms{heap * 2 // 3}m", f"-Xmx{heap}m"  # growing from a small heap costs seconds of collections
+        command = [str(JAVA), self._mark, *sizes, *JVM, "-cp", str(jars(self.settings) / "*"), main, *arguments]
         environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
         environment |= {"NEO4J_HOME": str(self.home), "NEO4J_CONF": str(self.home / "conf")}
         with (self.home / "console.log").open("wb") as log:

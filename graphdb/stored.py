@@ -8,6 +8,7 @@ import polars as pl
 from fauxward.core.tables import CONTENT, TIME, Array, Records, conform
 from fauxward.graphdb.columns import find_nodes, in_pages, properties, read_nodes
 from fauxward.graphdb.database import Database
+from fauxward.graphdb.schema import EACH_NODE
 
 c = pl.col
 ITEM_COLUMNS = {
@@ -24,30 +25,30 @@ ITEM_COLUMNS = {
 def below(db: Database, nodes: list[int]) -> Array:
     """Internal ids of all replies under the nodes. DISTINCT lets Neo4j search breadth first, at any depth."""
     found = db.value(
-        "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i MATCH (n)<-[:REPLIES_TO*]-(c:Comment) "
-        "WITH DISTINCT c RETURN collect(id(c))",
+        f"{EACH_NODE} MATCH (n)<-[:REPLIES_TO*]-(c:Comment) WITH DISTINCT c RETURN collect(id(c))",
         nodes=nodes,
     )
     return np.sort(np.array(found, np.int64))
+
+
+def _items(db: Database, nodes: Array) -> pl.DataFrame:
+    rows = read_nodes(db, nodes, "", ITEM_COLUMNS, "stored threads")
+    return rows.with_columns(time_estimated=pl.when(c.time_estimated).then(True))
+
+
+def named_items(db: Database, dataset: str, *ids: pl.Series) -> pl.DataFrame:
+    """The posts and comments with these ids."""
+    wanted = pl.concat(ids).drop_nulls().unique().sort()
+    found = [find_nodes(db, dataset, label, wanted) for label in ("Post", "Comment")]
+    return _items(db, pl.concat(found)["node"].sort().to_numpy())
 
 
 def stored_items(db: Database | None, dataset: str, records: Records) -> pl.DataFrame:
     """The posts and comments that the records name, their posts, and the replies under any that may move."""
     if db is None:
         return pl.DataFrame(schema={name: kind for name, (_, kind) in ITEM_COLUMNS.items()})
-
-    def read(nodes: Array) -> pl.DataFrame:
-        rows = read_nodes(db, nodes, "", ITEM_COLUMNS, "stored threads")
-        return rows.with_columns(time_estimated=pl.when(c.time_estimated).then(True))
-
-    def named(ids: pl.Series) -> pl.DataFrame:
-        found = [find_nodes(db, dataset, label, ids.drop_nulls().unique()) for label in ("Post", "Comment")]
-        return read(pl.concat(found)["node"].to_numpy())
-
     items = records.items
-    stored = named(
-        pl.concat([items["id"], items["parent"], items["thread"], records.shares["post"], records.labels["id"]])
-    )
+    stored = named_items(db, dataset, *items["id", "parent", "thread"], records.shares["post"], records.labels["id"])
     told = pl.concat(
         [
             items.select("id", told=pl.coalesce(c.parent, c.thread)),
@@ -57,8 +58,8 @@ def stored_items(db: Database | None, dataset: str, records: Records) -> pl.Data
         ]
     )
     moving = stored.join(told, on="id").filter(c.told != c.id, c.told.ne_missing(c.parent))
-    stored = pl.concat([stored, read(below(db, moving["node"].unique().to_list()))]).unique("node")
-    return pl.concat([stored, named(stored["thread"])]).unique("node")
+    stored = pl.concat([stored, _items(db, below(db, moving["node"].unique().to_list()))]).unique("node")
+    return pl.concat([stored, named_items(db, dataset, stored["thread"])]).unique("node")
 
 
 def user_rows(db: Database, nodes: Array, types: pl.Schema) -> pl.DataFrame:
@@ -74,8 +75,7 @@ def user_rows(db: Database, nodes: Array, types: pl.Schema) -> pl.DataFrame:
 
     def read(page: list[Any]) -> pl.DataFrame:  # with many properties, looking each one up would be quadratic
         found = db.value(
-            "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i "
-            "RETURN collect(n {.*, node: i, created_at: datetime(n.created_at).epochMillis})",
+            f"{EACH_NODE} RETURN collect(n {{.*, node: i, created_at: datetime(n.created_at).epochMillis}})",
             nodes=page,
         )
         return pl.DataFrame(found, schema={"id": pl.String, "node": pl.Int64, **wire}, strict=False)

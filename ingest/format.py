@@ -11,7 +11,7 @@ from fauxward.core.errors import InputError
 from fauxward.ingest import cells
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Broken, Source
-from fauxward.ingest.tables import LINE, Table, open_table
+from fauxward.ingest.tables import LINE, Table
 
 SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 
@@ -74,22 +74,15 @@ def unescaped(text: str | None) -> str | None:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if text and "&" in text else text
 
 
-def table_of(source: Source) -> Table | None:
-    if "table" not in vars(source):
-        vars(source)["table"] = open_table(source)
-    table: Table | None = vars(source)["table"]
-    return table
-
-
 def header_of(source: Source) -> list[str]:
-    return table.header if (table := table_of(source)) and table.headed else []
+    return table.header if (table := source.table) and table.headed else []
 
 
 def table_format(name: str, needs: Callable[[set[str]], Any], read: Callable[[Source, Table, Sink], None]) -> Format:
     """A format of tables that is known by its header."""
 
     def read_table(source: Source, sink: Sink) -> None:
-        if not (table := table_of(source)) or not needs(set(table.header)):
+        if not (table := source.table) or not needs(set(table.header)):
             raise InputError(f"{source.name} lacks the columns of the format {name}.")
         read(source, table, sink)
 
@@ -104,8 +97,10 @@ def feed(kind: str, table: Table, fields: Fields, sink: Sink, where: pl.Expr | N
     feed_several(table, sink, (kind, fields, where))
 
 
-def feed_several(table: Table, sink: Sink, *parts: tuple[str, Fields, pl.Expr | None]) -> None:
-    """The same for a table that holds several kinds of record, in one pass."""
+def feed_several(
+    table: Table, sink: Sink, *parts: tuple[str, Fields, pl.Expr | None], skip: Mapping[str, pl.Expr] = {}
+) -> None:
+    """The same for a table that holds several kinds of record, in one pass. `skip` counts rows by reason."""
 
     def present(fields: Fields) -> Fields:
         return {
@@ -119,5 +114,7 @@ def feed_several(table: Table, sink: Sink, *parts: tuple[str, Fields, pl.Expr | 
         return sink.options.date_order or cells.date_order(columns)
 
     for batch in table.batches(sink.reject):
+        for reason, test in skip.items():
+            sink.skip(reason, batch.filter(test).height)
         for kind, fields, where in parts:
             sink.add(kind, (batch if where is None else batch.filter(where)).select(LINE, **present(fields)), order)

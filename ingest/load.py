@@ -14,7 +14,7 @@ from fauxward.core.progress import progress
 from fauxward.core.tables import PROFILE, Records
 from fauxward.core.trees import in_threads
 from fauxward.ingest import cells, columns, files
-from fauxward.ingest.format import Format, table_of
+from fauxward.ingest.format import Format
 from fauxward.ingest.formats import FORMATS, plain
 from fauxward.ingest.options import Options
 from fauxward.ingest.sink import Sink
@@ -65,7 +65,7 @@ def peek(path: Path, options: Options) -> dict[str, Any]:
     with files.reading(str(path)):
         for name, opener in files.unpack(path, lambda _: None) if path.is_file() else ():
             source = Source(name, opener, options)
-            if name == path.absolute().as_posix() and (table := table_of(source)):
+            if name == path.absolute().as_posix() and (table := source.table):
                 fields = max((columns.find(table.header, usual, options.map) for usual in columns.KINDS), key=len)
                 rows = table.sample.drop(LINE).head(5).to_dicts()
                 special = any(each.matches(source) for each in FORMATS if each not in plain.FORMATS)
@@ -98,7 +98,7 @@ def _recognise(source: Source, forced: Format | None, named: bool) -> Format | N
         raise InputError(f"{source.name} is empty.")
     if source.is_json and not source.is_json_lines and isinstance(source.document, Broken):
         raise InputError(f"{source.name} is {source.document.reason}.")
-    seen = ", ".join(table.header[:20])[:300] if (table := table_of(source)) else "none"
+    seen = ", ".join(table.header[:20])[:300] if (table := source.table) else "none"
     raise InputError(
         f"{source.name} is in no known format{f' of the kind {forced.name}' if forced else ''}. Its columns: {seen}. "
         "If it is a table, name its columns, as in --map id=COLUMN --map parent_id=COLUMN --map text=COLUMN; "

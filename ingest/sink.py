@@ -2,17 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from fauxward.core.errors import InputError
-from fauxward.core.tables import ITEM, LABEL, PROFILE, SHARE, Records, conform
+from fauxward.core.tables import ITEM, LABEL, PROFILE, SHARE, TIME, Records, conform
 from fauxward.ingest import cells
 from fauxward.ingest.options import Options
 from fauxward.ingest.rejects import Rejects
-from fauxward.ingest.tables import LINE, cell
+from fauxward.ingest.tables import LINE, cells_of
 
 c = pl.col
 FILE = "#file"
@@ -36,11 +35,12 @@ class Sink:
         self.options, self.rejects = options, rejects
         self.line = 0  # where the record in hand stands, in the last of `files`
         self.files: list[str] = []
-        self.read = self.duplicates = 0
+        self.read = 0
         self.skipped: Counter[str] = Counter()
         self.notes: dict[str, None] = {}
         self.concern: dict[str, list[str]] = {}
         self.withdrawn: list[dict[str, str]] = []
+        self.likes: list[tuple[str, int]] = []  # see Records; times are in milliseconds
         self.mapped: set[str] = set()  # the fields of --map that some table had
         self.state: dict[str, Any] = {}  # for a format whose files depend on each other
         self.finishers: dict[str, Callable[[Sink], None]] = {}
@@ -78,8 +78,8 @@ class Sink:
             self.skipped[reason] += count
 
     def repeat(self) -> None:
+        """A record that is read but not kept counts as a duplicate."""
         self.read += 1
-        self.duplicates += 1
 
     def reject(self, line: int, reason: str, record: Any) -> None:
         self.read += 1
@@ -97,15 +97,8 @@ class Sink:
     def _flush(self, kind: str) -> None:
         if not (rows := self._rows.pop(kind, None)):
             return
-        columns = []
-        for name in dict.fromkeys(chain.from_iterable(rows)):
-            values = [row.get(name) for row in rows]
-            if name in FLAGS or name in (LINE, FILE):
-                columns.append(pl.Series(name, values, pl.Boolean if name in FLAGS else pl.UInt32))
-            else:
-                columns.append(
-                    pl.Series(name, [v if v is None or type(v) is str else cell(v) for v in values], pl.String)
-                )
+        names = rows[0] | dict.fromkeys(sorted(set().union(*rows)))
+        columns = [_column(name, [row.get(name) for row in rows]) for name in names]
         if kind == "labels":
             self._frames[kind].append(pl.DataFrame(columns))
         else:
@@ -230,7 +223,14 @@ class Sink:
             labels=joined("labels", LABEL),
             concern=self.concern,
             withdrawn=pl.DataFrame(self.withdrawn, dict.fromkeys(("id", "user", "record_key"), text)),
+            likes=pl.DataFrame(self.likes, {"id": text, "at": TIME}, orient="row"),
         )
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    if name in FLAGS or name in (LINE, FILE):
+        return pl.Series(name, values, pl.Boolean if name in FLAGS else pl.UInt32)
+    return cells_of(values).alias(name)
 
 
 def community_names(names: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import orjson
 import polars as pl
@@ -13,6 +13,9 @@ import polars as pl
 from fauxward.core.errors import InputError
 from fauxward.ingest.files import Opener
 from fauxward.ingest.options import MAX_DOCUMENT, MAX_RECORD, MB, Options
+
+if TYPE_CHECKING:
+    from fauxward.ingest.tables import Table
 
 BLOCK = 16 * MB
 HEAD = 256 * 1024
@@ -102,6 +105,12 @@ class Source:
         else:
             values = [self.document]
         return [each for value in values for each in _elements(value)[:SAMPLE] if isinstance(each, dict)]
+
+    @cached_property
+    def table(self) -> "Table | None":
+        from fauxward.ingest.tables import open_table  # which reads through this class
+
+        return open_table(self)
 
     def records(self, keep: Callable[[pl.Series], pl.Series] | None = None) -> Iterator[tuple[int, Any]]:
         """Each JSON line, or each element of a list, with its number. `keep` picks the lines worth parsing."""

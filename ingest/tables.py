@@ -4,9 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, islice
+from types import NoneType
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -21,6 +23,7 @@ BATCH, SAMPLE = 100_000, 200
 FOOTER = re.compile(r"```|(grand )?totals?:?", re.IGNORECASE)  # starts a last row that is no record
 TITLE_ROWS = 30
 SEPARATORS = ",;\t| "
+PLAIN: dict[type, type[pl.DataType]] = {str: pl.String, int: pl.Int64}
 Reject: TypeAlias = Callable[[int, str, Any], None]  # line, reason, record
 csv.field_size_limit(MAX_RECORD)
 
@@ -230,10 +233,18 @@ def _workbook(source: Source) -> Table:
     return Table(names, read)
 
 
-def cell(value: Any) -> str | None:
-    """A JSON value as a table's cell."""
-    if value is None or isinstance(value, str):
-        return value
+def cells_of(values: list[Any]) -> pl.Series:
+    """JSON values as a column of cells. Polars converts a column of one plain type far more quickly than we can."""
+    kinds = set(map(type, values)) - {NoneType}
+    if len(kinds) == 1 and (kind := PLAIN.get(*kinds)):
+        with suppress(TypeError, OverflowError):  # a number of over 64 bits
+            return pl.Series(values, dtype=kind).cast(pl.String)
+    return pl.Series(
+        [value if value is None or type(value) is str else _cell(value) for value in values], dtype=pl.String
+    )
+
+
+def _cell(value: Any) -> str:
     return " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
@@ -249,7 +260,7 @@ def _objects(source: Source) -> Table:
             objects = [record for _, record in batch if isinstance(record, dict)]
             cells = {name: pl.repeat(None, len(objects), dtype=pl.String, eager=True) for name in names}
             for key in dict.fromkeys(chain.from_iterable(objects)):
-                values = pl.Series([cell(record.get(key)) for record in objects], dtype=pl.String)
+                values = cells_of([record.get(key) for record in objects])
                 name = columns.tidy(key) or "_"
                 cells[name] = cells[name].fill_null(values) if name in cells else values
             lines = pl.Series([line for line, record in batch if isinstance(record, dict)], dtype=pl.UInt32)

@@ -1,6 +1,5 @@
 """A vector for each text: from a frozen transformer, from a table of token vectors distilled from one, or by LSA."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,8 +13,9 @@ from fauxward.core.tables import Array
 from fauxward.core.text import URL
 from fauxward.ml.lsa import fit_lsa, lsa
 from fauxward.ml.method import State
-from fauxward.ml.ngrams import Counts
+from fauxward.ml.texts import Texts
 from fauxward.ml.transformer import Transformer, tokenise
+from fauxward.ml.usergraph import unit
 
 ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -26,19 +26,17 @@ CHUNK = 50_000
 ENGLISH_WORD = r"(?i)\b(the|and|is|this|that|of|you|it|are|what|to|not)\b"
 
 
-def fit_encoder(
-    wish: str | None, texts: pl.Series, counts: Callable[[], Counts], rows: Array, seed: int, cache: Path | None
-) -> State:
+def fit_encoder(wish: str | None, texts: Texts, rows: Array, seed: int) -> State:
     """`wish` is lsa, accurate, fast, a model's name or folder, or fast:NAME.
     Only `rows` of the texts are learnt from."""
     wish = wish or ("accurate" if len(texts) <= MOST_FOR_ACCURATE else "fast")
     if wish == "lsa":
-        return {"name": "lsa", "lsa": fit_lsa(counts(), rows, seed)}
-    sample = _cleaned(texts.gather(np.sort(np.random.default_rng(seed).permutation(rows)[:TEACHING_TEXTS])))
+        return {"name": "lsa", "lsa": fit_lsa(texts.terms, rows, seed)}
+    sample = _cleaned(texts.values.gather(np.sort(np.random.default_rng(seed).permutation(rows)[:TEACHING_TEXTS])))
     usual = ENGLISH if sample.str.contains(ENGLISH_WORD).sum() > 0.35 * len(sample) else MULTILINGUAL
     fast, name = wish == "fast" or wish.startswith("fast:"), wish.removeprefix("fast:")
     name = usual if name in ("accurate", "fast") else str(Path(name).resolve()) if Path(name).is_dir() else name
-    model = Transformer(name, cache)
+    model = Transformer(name, texts.cache)
     taught = model.encode(sample)
     centre = taught.mean(axis=0, dtype=np.float32)
     if not fast:
@@ -46,9 +44,11 @@ def fit_encoder(
     tokenizer = model.tokenizer_json
     ids, starts = tokenise(_tokenizer(tokenizer), sample)
     size = _tokenizer(tokenizer).get_vocab_size()
-    seen = np.unique(tokenise(_tokenizer(tokenizer), _cleaned(texts.gather(rows[:: 1 + len(rows) // 200_000])))[0])
+    seen = np.unique(
+        tokenise(_tokenizer(tokenizer), _cleaned(texts.values.gather(rows[:: 1 + len(rows) // 200_000])))[0]
+    )
     tokens = np.union1d(np.union1d(seen, ids), np.arange(min(size, COMMON_TOKENS)))
-    table = _distil(model.encode_tokens(tokens), np.searchsorted(tokens, ids), starts, _unit(taught - centre))
+    table = _distil(model.encode_tokens(tokens), np.searchsorted(tokens, ids), starts, unit(taught - centre))
     return {"name": f"fast:{name}", "tokenizer": pl.Series([tokenizer]), "tokens": tokens, "table": table}
 
 
@@ -62,7 +62,7 @@ def _distil(alone: Array, ids: Array, starts: Array, wanted: Array) -> Array:
         (np.repeat(lengths.clip(1) ** -0.5, lengths).astype(np.float32), ids, starts), (len(lengths), len(alone))
     )
     share = np.bincount(ids, minlength=len(alone)) / max(len(ids), 1)
-    table = _unit(alone - alone.mean(axis=0, dtype=np.float32)) * (0.01 / (0.01 + share))[:, None].astype(np.float32)
+    table = unit(alone - alone.mean(axis=0, dtype=np.float32)) * (0.01 / (0.01 + share))[:, None].astype(np.float32)
     summed = bags @ table
     table = table @ np.linalg.solve(summed.T @ summed + np.eye(table.shape[1], dtype=np.float32), summed.T @ wanted)
     step = (1 / (bags.T @ bags.sum(axis=1) + 0.3))[:, None].astype(np.float32)
@@ -73,15 +73,18 @@ def _distil(alone: Array, ids: Array, starts: Array, wanted: Array) -> Array:
     return np.asarray(table + change, np.float16)
 
 
-def encode(state: State, texts: pl.Series, counts: Callable[[], Counts], cache: Path | None) -> Array:
+def encode(state: State, texts: Texts) -> Array:
     """Vectors of unit length, as float16; zeros for a text that says nothing."""
     if "lsa" in state:
-        return lsa(state["lsa"], counts())
-    texts = _cleaned(texts)
+        return texts.latest("vectors", (state,), lambda: lsa(state["lsa"], texts.terms))
+    return texts.latest("vectors", (state,), lambda: _pretrained(state, _cleaned(texts.values), texts.cache))
+
+
+def _pretrained(state: State, texts: pl.Series, cache: Path | None) -> Array:
     if "table" not in state:
         vectors = Transformer(state["name"], cache).encode(texts)
         for start in range(0, len(texts), CHUNK):
-            vectors[start : start + CHUNK] = _unit(vectors[start : start + CHUNK] - state["centre"])
+            vectors[start : start + CHUNK] = unit(vectors[start : start + CHUNK] - state["centre"])
         vectors[(texts == "").to_numpy()] = 0
         return vectors
     tokenizer = _tokenizer(state["tokenizer"][0])
@@ -106,8 +109,3 @@ def _tokenizer(text: str) -> Tokenizer:
 def _cleaned(texts: pl.Series) -> pl.Series:
     """Without the names that X puts before a reply, and with links made alike."""
     return texts.fill_null("").str.replace(r"^(\.?@\w+\s*)+", "").str.replace_all(URL, "http").str.strip_chars()
-
-
-def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
-    return unit

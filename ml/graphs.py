@@ -14,6 +14,8 @@ from fauxward.core.tables import Array, spans
 from fauxward.ml.threads import ThreadData
 from fauxward.ml.training import device
 
+PART_NODES = 4096
+
 
 def with_loops(source: Array, target: Array, size: int) -> sparse.csr_array:
     """The pattern of A + I, with edges taken both ways."""
@@ -24,7 +26,10 @@ def with_loops(source: Array, target: Array, size: int) -> sparse.csr_array:
 
 @dataclass
 class GraphSet:
-    """Graph `g` is the nodes `starts[g]` to `starts[g + 1]`. A node's features are `table[row_of[node]]`, then `x`."""
+    """Graph `g` is the nodes `starts[g]` to `starts[g + 1]`.
+
+    A node's features are `table[row_of[node]]` (zeros for -1), then `x`.
+    """
 
     starts: Array
     adjacency: sparse.csr_array
@@ -36,10 +41,16 @@ class GraphSet:
         x = torch.from_numpy(self.x.take(nodes, axis=0))
         if self.table is None or self.row_of is None:
             return x
-        joined = x.new_empty(len(x), self.width)
-        joined[:, : -x.size(1)] = torch.from_numpy(self.table.take(self.row_of[nodes], axis=0))
+        joined, rows = x.new_empty(len(x), self.width), self.row_of[nodes]
+        joined[:, : -x.size(1)] = torch.from_numpy(self.table.take(rows, axis=0))
         joined[:, -x.size(1) :] = x
+        joined[np.flatnonzero(rows < 0), : -x.size(1)] = 0
         return joined
+
+    def parts(self, graphs: Array) -> list[Array]:
+        """The graphs in batches of about as many nodes as the processor's cache holds."""
+        sizes = self.starts[graphs + 1] - self.starts[graphs]
+        return np.split(graphs, np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // PART_NODES)) + 1)
 
     @property
     def width(self) -> int:
@@ -93,10 +104,10 @@ def reply_graphs(data: ThreadData, table: Array, columns: Array) -> GraphSet:
     edges = slice(0 if "graph" in data.without else None)
     x = np.zeros((starts[-1], columns.shape[1] + 1), np.float32)
     x[node, :-1], x[starts[:-1], -1] = columns, 1
-    row_of = np.full(starts[-1], len(table))
+    row_of = np.full(starts[-1], -1)
     if "words" not in data.without:
         row_of[node] = data.text_of
-    table = np.vstack([table, np.zeros((1, table.shape[1]), table.dtype)])
+    table = table if len(table) else np.zeros((1, table.shape[1]), table.dtype)
     return GraphSet(starts, with_loops(node[edges], answered[edges], starts[-1]), x, table, row_of)
 
 

@@ -1,6 +1,8 @@
 """Logistic regression and trees, fitted by scikit-learn and kept as plain arrays so that models are never pickles."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,15 +45,6 @@ def fit_linear(x: Any, lesson: Lesson, strength: float) -> State:
 
 def linear(state: State, x: Any) -> Array:
     return _spread(x @ state["weights"] + state["bias"], state["seen"], state["classes"])
-
-
-def fit_scaler(x: Array) -> State:
-    return {"mean": x.mean(axis=0), "scale": np.where(x.std(axis=0) > 1e-6, x.std(axis=0), np.inf).astype(np.float32)}
-
-
-def scaled(state: State, x: Array) -> Array:
-    standard: Array = ((x - state["mean"]) / state["scale"]).clip(-6, 6)
-    return standard
 
 
 def fit_trees(x: Array, lesson: Lesson, **settings: Any) -> State:
@@ -145,9 +138,54 @@ def linear_learner(name: str, features: Features, strength: float) -> Learner[An
     return learner(name, features, lambda x, lesson: fit_linear(x, lesson, strength), linear)
 
 
-def kernel_learner(name: str, features: Features) -> Learner[Any]:
-    return learner(name, features, fit_kernel, kernel)
-
-
 def trees_learner(name: str, features: Features) -> Learner[Any]:
     return learner(name, features, fit_trees, trees)
+
+
+@dataclass
+class Inputs:
+    """A row a subject. Trees take `columns` and `rough`; the others `vectors`, and `columns` scaled to `weight`."""
+
+    columns: Array
+    rough: Array
+    vectors: Array
+    weight: float
+
+
+def three_heads(
+    taught: Callable[[Any, Lesson, State], tuple[State, Inputs]],
+    inputs: Callable[[State, Any, Array, State], Inputs],
+    fit_forest: Callable[[Array, Lesson], State] = fit_trees,
+) -> tuple[Learner[Any], ...]:
+    """Linear, kernel and trees, over inputs that depend on training labels.
+
+    `taught` gives what to remember of those labels, and the inputs of the training rows; `inputs` those of any rows.
+    """
+
+    def joined(state: State, x: Inputs) -> Array:
+        if not (scaler := state.get("scaler")):
+            return np.hstack([x.columns, x.rough])
+        scaled = ((x.columns - scaler["mean"]) / scaler["scale"]).clip(-6, 6)
+        return np.hstack([x.vectors, np.float32(x.weight) * scaled])
+
+    def head(
+        name: str, fit: Callable[[Array, Lesson], State], predict: Callable[[State, Array], Array]
+    ) -> Learner[Any]:
+        def fit_head(data: Any, lesson: Lesson, featuriser: State) -> State:
+            state, x = taught(data, lesson, featuriser)
+            if name != "trees":
+                deviation = x.columns.std(axis=0)
+                scale = np.where(deviation > 1e-6, deviation, np.inf).astype(np.float32)
+                state = state | {"scaler": {"mean": x.columns.mean(axis=0), "scale": scale}}
+            return state | {"head": fit(joined(state, x), lesson)}
+
+        def run(state: State, data: Any, rows: Array, featuriser: State) -> Array:
+            return predict(state["head"], joined(state, inputs(state, data, rows, featuriser)))
+
+        return Learner(name, fit_head, run)
+
+    return (
+        head("linear", partial(fit_linear, strength=0.5), linear),
+        head("kernel", fit_kernel, kernel),
+        head("trees", fit_forest, trees),
+    )

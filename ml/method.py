@@ -9,44 +9,26 @@ import numpy as np
 import polars as pl
 
 from fauxward.core.tables import Array
+from fauxward.ml.memo import Memo
 
 State: TypeAlias = dict[str, Any]  # JSON values, arrays, Polars columns, and lists and dicts of them
-T = TypeVar("T")
 
 
-class Subjects:
+class Subjects(Memo):
     """The posts or users that a task scores, with all that is known of them except their labels."""
 
     groups: tuple[str, ...] = ()  # of features, which can be left out one at a time
-    keeps_validation = (
-        False  # whether a given split's validation labels are never trained on, as published results need
-    )
+    keeps_validation = False  # whether a given split's validation labels are never trained on, as in published results
 
     def __init__(self, table: pl.DataFrame, evidence: Array, lacking: str) -> None:
+        super().__init__()
         self.table = table
         self.evidence = evidence  # false where there is nothing at all to go on
         self.lacking = lacking  # what to say then
         self.without: frozenset[str] = frozenset()
-        self._memo: dict[Any, Any] = {}
 
     def __len__(self) -> int:
         return self.table.height
-
-    def memo(self, key: Any, make: Callable[[], T]) -> T:
-        """Work that needs no labels is done once for all folds, methods and views."""
-        if key not in self._memo:
-            self._memo[key] = make()
-        found: T = self._memo[key]
-        return found
-
-    def latest(self, key: str, inputs: tuple[Any, ...], make: Callable[[], T]) -> T:
-        """Like `memo`, but only the result for the latest inputs is kept. Dicts and arrays are compared by identity."""
-        marks = [id(each) if isinstance(each, dict | np.ndarray) else each for each in inputs]
-        if key not in self._memo or self._memo[key][0] != marks:
-            self._memo.pop(key, None)
-            self._memo[key] = marks, inputs, make()  # holding the inputs keeps their ids from being reused
-        found: T = self._memo[key][2]
-        return found
 
     def leaving_out(self, group: str) -> Self:
         view = copy(self)

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from fauxward.core.tables import Array
-from fauxward.ml import signs
 from fauxward.ml.threads import ThreadData
 
 c = pl.col
@@ -14,9 +13,7 @@ def thread_shape(data: ThreadData) -> Array:
     """Size, the shape of the reply tree, pace, and the mean of each comment feature except likes."""
 
     def build() -> Array:
-        doubts = data.memo(
-            "doubts", lambda: signs.count(data.texts, {"doubt": signs.DOUBT}).to_numpy()[data.text_of] > 0
-        )
+        doubts = data.texts.doubts[data.text_of]
         counts, polarity = data.feature("counts"), data.feature("polarity")
         blank = counts[:, :1] == 0
         each = [counts, polarity, np.abs(polarity), data.places, blank, doubts & ("counts" not in data.without)]

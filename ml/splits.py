@@ -11,6 +11,7 @@ from fauxward.core.tables import Array
 KINDS = ("group", "time", "random", "given")
 GROUPS = ("event", "story", "author")
 FOLDS, FEW_GROUPS, LATEST = 5, 10, 0.2
+RECENT, MANY = 0.6, 500
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,16 @@ class Split:
             if all(set(y[some]) == set(y[rows]) for some in (checked, *(train for train, _ in pairs))):
                 return pairs
         return [(rows, rows[:0])]  # a class has a single example
+
+    def judged(self, table: pl.DataFrame, y: Array, rows: Array) -> Array:
+        """Which validation rows calibrate a model.
+        Where time is what splits, the oldest no longer stand for the new."""
+        if self.kind == "time" and len(rows) >= MANY:
+            times = table["created_at"].gather(rows).to_physical()
+            recent = (times >= times.quantile(1 - RECENT)).fill_null(False).to_numpy()
+            if set(y[rows[recent]]) == set(y[rows]):
+                return recent
+        return np.ones(len(rows), bool)
 
 
 def deal(y: Array, groups: Array, parts: int, seed: int) -> Array:

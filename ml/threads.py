@@ -8,9 +8,10 @@ from scipy import sparse
 
 from fauxward.core.tables import Array, Threads, positions
 from fauxward.core.trees import climb
-from fauxward.ml import signs
+from fauxward.ml.early import as_of
 from fauxward.ml.method import State, Subjects
-from fauxward.ml.ngrams import Counts, common_columns
+from fauxward.ml.ngrams import common_columns
+from fauxward.ml.texts import Texts
 
 c = pl.col
 FAMILIAR_WORDS = 2000
@@ -22,24 +23,32 @@ def signed_log(values: Array) -> Array:
 
 
 class ThreadData(Subjects):
-    """Every feature of a text is computed once for each distinct text: `texts[text_of[i]]` is that of comment `i`."""
+    """`texts` holds the comments' distinct texts, and row `text_of[i]` is that of comment `i`."""
 
     groups: tuple[str, ...] = ("words", "polarity", "endorsement", "counts", "timing", "graph")
 
-    def __init__(self, threads: Threads, vectors: Path | None = None) -> None:
-        everything = np.ones(threads.posts.height, bool)
-        threads = threads.select(everything, ~threads.comments["placeholder"].to_numpy())
-        self.threads, self.comments = threads, threads.comments
-        self.vectors = vectors  # the folder where sentence vectors are cached
-        self.post, self.parent = self.comments["post"].to_numpy(), self.comments["parent"].to_numpy()
-        self.texts = self.comments["text"].fill_null("").unique(maintain_order=True)
-        self.text_of = positions(self.comments["text"].fill_null(""), self.texts)
+    def __init__(self, threads: Threads, texts: Texts, post_texts: Texts) -> None:
+        self.threads, self.comments, self.texts, self.post_texts = threads, threads.comments, texts, post_texts
+        self.post, self.parent, self.text_of = (
+            self.comments[name].to_numpy() for name in ("post", "parent", "text_of")
+        )
         self.sizes = np.bincount(self.post, minlength=threads.posts.height)
         super().__init__(threads.posts, self.sizes > 0, "no comments")
 
-    @property
-    def counts(self) -> Counts:
-        return self.memo("terms", lambda: Counts.of(self.texts))
+    @classmethod
+    def of(cls, threads: Threads, cache: Path | None = None) -> "ThreadData":
+        threads = threads.select(np.ones(threads.posts.height, bool), ~threads.comments["placeholder"].to_numpy())
+        written = threads.comments["text"].fill_null("")
+        texts = Texts(written.unique(maintain_order=True), cache)
+        comments = threads.comments.with_columns(text_of=positions(written, texts.values))
+        return cls(Threads(threads.posts, comments), texts, Texts(threads.posts["text"], cache))
+
+    def at(self, moment: str) -> "ThreadData":
+        """The same rows at an earlier moment. A post that did not exist yet has no comments."""
+        return ThreadData(as_of(self.threads, moment, keep_posts=True), self.texts, self.post_texts)
+
+    def texts_in(self, rows: Array) -> Array:
+        return np.flatnonzero(np.bincount(self.text_of[np.isin(self.post, rows)], minlength=1))
 
     @property
     def membership(self) -> sparse.csr_array:
@@ -51,7 +60,7 @@ class ThreadData(Subjects):
     @property
     def documents(self) -> sparse.csr_array:
         """The terms of all of each thread's comments."""
-        found = self.memo("documents", lambda: self.membership @ self.counts.matrix)
+        found = self.memo("documents", lambda: self.membership @ self.texts.terms.matrix)
         return sparse.csr_array(found.shape, dtype=np.float32) if "words" in self.without else found
 
     @property
@@ -77,14 +86,13 @@ class ThreadData(Subjects):
         return np.asarray(sparse.csr_array((shares, np.arange(len(shares)), starts), (len(self), len(shares))) @ values)
 
     def _polarity(self) -> Array:
-        return signs.polarity(self.texts)[self.text_of, None]
+        return self.texts.polarity.take(self.text_of, axis=0)
 
     def _endorsement(self) -> Array:
         return signed_log(self.comments["likes"].fill_null(0).to_numpy().astype(np.float32))[:, None]
 
     def _counts(self) -> Array:
-        counted: Array = np.log1p(signs.count(self.texts, signs.COUNTED).to_numpy().astype(np.float32))[self.text_of]
-        return counted
+        return self.texts.counts.take(self.text_of, axis=0)
 
     def _timing(self) -> Array:
         """The log of the minutes since the post, and whether that is known."""
@@ -92,8 +100,8 @@ class ThreadData(Subjects):
         return np.column_stack([np.log1p(np.nan_to_num(minutes).clip(0)) / 3, ~np.isnan(minutes)]).astype(np.float32)
 
     def familiar(self, rows: Array) -> State:
-        words = self.documents[rows][:, : len(self.counts.words)]
-        known = self.counts.names(common_columns(words, FAMILIAR_WORDS)[0])
+        words = self.documents[rows][:, : len(self.texts.terms.words)]
+        known = self.texts.terms.names(common_columns(words, FAMILIAR_WORDS)[0])
         coverage = self._coverage(known)[rows]
         return {"words": known, "coverage": float(np.median(coverage[~np.isnan(coverage)])) if len(known) else 0.0}
 
@@ -103,16 +111,16 @@ class ThreadData(Subjects):
         sizes, total = np.array([[max(each.nnz, 1)] for each in held]), threads.sum(axis=0)
         surprise = (threads - total * sizes / sizes.sum()) / np.sqrt(total + 10)
         named = [
-            [self.counts.names(np.array([column]))[0] for column in np.argsort(-row)[:40] if row[column] > 0]
+            [self.texts.terms.names(np.array([column]))[0] for column in np.argsort(-row)[:40] if row[column] > 0]
             for row in surprise
         ]
         return [[word for word in words if "@" not in word][:15] for words in named]
 
     def _coverage(self, known: pl.Series) -> Array:
         """The share of each thread's words that are among `known`; NaN where there are too few to tell."""
-        is_word = self.counts.words.str.contains(r"^\p{L}") & (self.counts.words != "http")
-        kinds = np.column_stack([is_word, is_word & self.counts.words.is_in(known.implode())]).astype(np.float32)
-        words, hits = (self.membership @ (self.counts.matrix[:, : len(is_word)] @ kinds)).T
+        is_word = self.texts.terms.words.str.contains(r"^\p{L}") & (self.texts.terms.words != "http")
+        kinds = np.column_stack([is_word, is_word & self.texts.terms.words.is_in(known.implode())]).astype(np.float32)
+        words, hits = (self.membership @ (self.texts.terms.matrix[:, : len(is_word)] @ kinds)).T
         return np.where(words >= 5, hits / np.maximum(words, 1), np.nan)
 
     def caveats(self, featuriser: State, familiar: State) -> pl.Series:
@@ -124,10 +132,10 @@ class ThreadData(Subjects):
         return self.comments.filter(c.post == row).select("id", "author", "text")
 
     def variants(self, row: int, kept: Array) -> "ThreadData":
-        one = self.threads.select(np.arange(len(self)) == row)
-        copy = np.repeat(np.arange(len(kept)), kept.shape[1])
-        comments = one.comments[np.tile(np.arange(kept.shape[1]), len(kept))]
-        parent = comments["parent"].to_numpy()
-        comments = comments.with_columns(post=copy, parent=np.where(parent < 0, -1, parent + copy * kept.shape[1]))
-        copies = Threads(one.posts[np.zeros(len(kept), int)], comments)
-        return ThreadData(copies.select(np.ones(len(kept), bool), kept.ravel()), self.vectors)
+        start, (copy, member) = np.searchsorted(self.post, row), kept.nonzero()
+        above = self.parent[start + member]
+        place = np.where(kept, kept.cumsum().reshape(kept.shape) - 1, -1)
+        parent = np.where(above < 0, -1, place[copy, (above - start).clip(0)])
+        comments = self.comments.drop("id", "text")[start + member].with_columns(post=copy, parent=parent)
+        posts = self.table[np.full(len(kept), row)]
+        return ThreadData(Threads(posts, comments), self.texts, Texts(posts["text"], self.texts.cache))

@@ -1,6 +1,6 @@
 """The one training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
@@ -14,6 +14,7 @@ from fauxward.ml.method import Lesson, State
 
 Forward: TypeAlias = Callable[[nn.Module, Array], Tensor]  # the logits of some subjects
 M = TypeVar("M", bound=nn.Module)
+MOST_STEPS = 500  # in an epoch; more labels make larger batches
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,17 @@ def train(build: Callable[[], nn.Module], forward: Forward, lesson: Lesson, sche
         loss = nn.CrossEntropyLoss(torch.tensor(lesson.class_weights, dtype=torch.float32, device=device()))
         y = torch.tensor(lesson.y, device=device())
         checked = lesson.val if len(lesson.val) else lesson.train
+        size = max(schedule.batch, len(lesson.train) // MOST_STEPS)
         best: State = {}
         least, waited = np.inf, 0
         for _ in range(schedule.epochs):
             network.train()
-            for _ in range(max(1, schedule.least_steps // -(-len(lesson.train) // schedule.batch))):
-                for batch in torch.from_numpy(lesson.train)[torch.randperm(len(lesson.train))].split(schedule.batch):
+            for _ in range(max(1, schedule.least_steps // -(-len(lesson.train) // size))):
+                for batch in batches(lesson.train[torch.randperm(len(lesson.train)).numpy()], size):
                     optimiser.zero_grad()
-                    loss(forward(network, batch.numpy()), y[batch]).backward()
+                    loss(forward(network, batch), y[batch]).backward()
                     optimiser.step()
-            logits = torch.from_numpy(infer(network, forward, checked, schedule.batch)).to(device())
+            logits = torch.from_numpy(infer(network, forward, batches(checked, size))).to(device())
             if (found := loss(logits, y[checked]).item()) < least - 1e-4 or not best:
                 least, waited = found, 0
                 best = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
@@ -58,11 +60,14 @@ def train(build: Callable[[], nn.Module], forward: Forward, lesson: Lesson, sche
     return best
 
 
-def infer(network: nn.Module, forward: Forward, rows: Array, batch: int) -> Array:
+def batches(rows: Array, size: int) -> list[Array]:
+    return np.split(rows, range(size, len(rows), size))
+
+
+def infer(network: nn.Module, forward: Forward, parts: Iterable[Array]) -> Array:
     network.eval()
     with torch.no_grad():
-        parts = [forward(network, rows[start : start + batch]) for start in range(0, len(rows), batch)]
-    return torch.cat(parts).cpu().numpy()
+        return torch.cat([forward(network, rows) for rows in parts]).cpu().numpy()
 
 
 def restored(build: Callable[[], M], weights: State) -> M:

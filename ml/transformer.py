@@ -32,8 +32,9 @@ def tokenise(tokenizer: Tokenizer, texts: pl.Series) -> tuple[Array, Array]:
     tokenizer.no_padding()
     tokenizer.enable_truncation(MOST_TOKENS)
     cut = texts.str.head(12 * MOST_TOKENS).to_list()
-    ids = [encoding.ids for encoding in tokenizer.encode_batch_fast(cut, add_special_tokens=False)]
-    return np.fromiter(chain.from_iterable(ids), np.int64), np.cumsum([0, *map(len, ids)])
+    encoded = tokenizer.encode_batch_fast(cut, add_special_tokens=False)
+    starts = np.cumsum([0, *map(len, encoded)])
+    return np.fromiter(chain.from_iterable(each.ids for each in encoded), np.int64, starts[-1]), starts
 
 
 def _locate(name: str) -> Path:

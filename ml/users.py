@@ -10,6 +10,7 @@ from scipy import sparse
 from fauxward.core.tables import Array, positions
 from fauxward.ml.attributes import attribute_names, attributes, fit_attributes
 from fauxward.ml.method import Choices, Lesson, State, Subjects
+from fauxward.ml.texts import Texts
 from fauxward.ml.usergraph import UserGraph, pattern, spectral
 
 c = pl.col
@@ -21,8 +22,8 @@ class UserData(Subjects):
     groups: tuple[str, ...] = ("attributes", "embedding", "labels", "graph")
     keeps_validation = True
 
-    def __init__(self, graph: UserGraph, posts: pl.DataFrame | None = None, vectors: Path | None = None) -> None:
-        self.graph, self.vectors, users = graph, vectors, graph.users
+    def __init__(self, graph: UserGraph, posts: pl.DataFrame | None = None, cache: Path | None = None) -> None:
+        self.graph, self.cache, users = graph, cache, graph.users
         self._rewired: sparse.csr_array | None = None
         described = users.select(pl.any_horizontal(pl.repeat(False, pl.len()), c(attribute_names(users)).is_not_null()))
         self.described = described.to_series().to_numpy()
@@ -36,11 +37,15 @@ class UserData(Subjects):
             evidence = np.append(known, False)[self.anchor] | posts["text"].is_not_null().to_numpy()
             super().__init__(posts, evidence, "no text, and nothing known of its author")
 
+    @property
+    def post_texts(self) -> Texts:
+        return self.memo("post texts", lambda: Texts(self.table["text"], self.cache))
+
     def among(self, rows: Array) -> "UserData":
         """Only these subjects, in the same graph."""
         view = copy(self)
         view.table, view.evidence, view.anchor = self.table[rows], self.evidence[rows], self.anchor[rows]
-        view._memo = {key: value for key, value in self._memo.items() if not str(key).startswith("post")}
+        view._memo = {key: value for key, value in self._memo.items() if key != "post texts"}
         return view
 
     def neighbours(self, rows: Array) -> sparse.csr_array:

@@ -24,7 +24,7 @@ def test_format_1_opens_whole_and_a_backup_carries_everything(fresh, home, tmp_p
         tuple(each) for each in expected["labels"]
     ]
     assert [run["status"] for run in fresh.jobs_list()["jobs"][0]["runs"]] == ["ok"]
-    assert len(fresh.runs("stored") + fresh.runs("accounts")) == len(expected["scores"])
+    assert len(fresh.last_runs("stored") + fresh.last_runs("accounts")) == len(expected["scores"])
     for model, (dataset, scores) in expected["scores"].items():
         fresh.score(model, dataset, output=tmp_path / "a.csv")
         assert pl.read_csv(tmp_path / "a.csv").sort("id")["concern"].head(5).to_list() == pytest.approx(

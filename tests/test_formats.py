@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from contextlib import suppress
 
 import polars as pl
@@ -110,6 +111,25 @@ def test_jetstream_applies_deletions_in_this_and_later_loads(load, home, name):
     assert [home.stats(name)[key] for key in ("posts", "comments", "follows", "orphans")] == [0, 1, 0, 1]
 
 
+def test_jetstream_counts_likes_of_stored_posts_once(load, home, name):
+    def likes(*seconds):
+        commit = {"operation": "create", "collection": "app.bsky.feed.like", "record": {"subject": {"uri": reply}}}
+        events = ({"time_us": 2 * 10**15 + n * 10**6, "commit": commit | {"rkey": str(n)}} for n in seconds)
+        return "".join(json.dumps({"did": "fan", "kind": "commit"} | event) + "\n" for event in events)
+
+    reply, found = "at://92/app.bsky.feed.post/1001", []
+    for text in (WRITERS["jetstream"](SMALL), likes(1, 2), likes(1, 2, 3), WRITERS["jetstream"](SMALL)):
+        load(text, "a.jsonl")
+        found += rows(home, "MATCH (c:Comment {dataset: $d, id: $id})-->(p) RETURN c.likes, c.text", d=name, id=reply)
+    assert found == [(count, "reply") for count in (1, 3, 4, 4)]
+
+
+def test_blueskys_python_client_spells_keys_its_own_way(tmp_path):
+    text = re.sub(r'(?<=[a-z])([A-Z])(?=\w*":)', lambda found: f"_{found[1].lower()}", WRITERS["bluesky"](SMALL))
+    (path := tmp_path / "a.json").write_text(text.replace('"uri"', '"py_type": "view", "uri"'))
+    assert nodes_of(parsed(path)[2]) == {n: (*item, n, START + 60 * n) for n, item in enumerate(SMALL)}
+
+
 def test_filters_on_a_dump(tmp_path):
     other = WRITERS["pushshift"](SMALL).replace("news", "cats").replace("100", "200")
     (path := tmp_path / "RC").write_text(WRITERS["pushshift"](SMALL) + other)
@@ -170,7 +190,7 @@ def test_pheme_layout(tmp_path):
         ("1", "rumour", "rumour"),
         ("1", "veracity", "false"),
     ]
-    assert (sink.read, sink.duplicates, plan.new[2].rows["thread"].to_list()) == (4, 1, ["1"])
+    assert (sink.read, sink.read - records.count(), plan.new[2].rows["thread"].to_list()) == (4, 1, ["1"])
 
 
 def test_mediaeval_from_files_to_run_files(home, name, tmp_path):

@@ -89,7 +89,10 @@ def test_replaced_scores_are_pruned_after_their_time(demo, load, name, monkeypat
     assert len(demo.post("p1", name)["scores"]) == 2
     monkeypatch.setenv("FAUXWARD_KEEP_SCORES_DAYS", "7")
     assert Workspace(demo.path).score("demo", name, changed=True)["scored"] == 0
-    assert (len(demo.post("p1", name)["scores"]), len(demo.runs(name))) == (1, 1)
+    assert (
+        len(demo.post("p1", name)["scores"]),
+        len(rows(demo, "MATCH (r:ScoreRun {dataset: $d}) RETURN r", d=name)),
+    ) == (1, 1)
 
 
 def test_a_retrained_model_must_do_better(load, home, name):

@@ -22,12 +22,12 @@ EXPORTS = {
 def show() -> None:
     home, dataset = ui.workspace(), ui.dataset()
     st.title("Queue")
-    counts, runs = home.stats(dataset), home.runs(dataset)
+    counts, runs = home.stats(dataset), home.last_runs(dataset)
     kinds = ["posts", "users"] if counts["posts"] + counts["placeholder_posts"] else ["users"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.selectbox("Show", kinds, key="of", bind="query-params", width=110)
         of = kind.removesuffix("s")
-        models = list(dict.fromkeys(run["model"] for run in runs if run["of"] == of and "as_of" not in run))
+        models = list(dict.fromkeys(run["model"] for run in runs if run["of"] == of))
         model = st.selectbox("Model", models, key="model", bind="query-params", width=150) if models else None
         orders = [name for name in ORDERS if (of == "post" if name == "priority" else models)]
         order = (

@@ -1,6 +1,8 @@
 """Bluesky's API: threads, feeds, lists of posts, and follows. Users go by their DID, since handles change."""
 
+import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from fauxward.ingest.format import dig, guarded, json_format, total
@@ -42,10 +44,23 @@ def _profile(actor: dict[str, Any], sink: Sink) -> str:
     return did
 
 
+def _as_sent(value: Any) -> Any:
+    """The Python client, atproto, saves `likeCount` as `like_count` and `$link` as `link`, and fills in nulls."""
+    if isinstance(value, dict):
+        return {_key(key): _as_sent(inner) for key, inner in value.items() if inner is not None}
+    return [_as_sent(each) for each in value] if isinstance(value, list) else value
+
+
+@lru_cache(1000)
+def _key(name: str) -> str:
+    return "$link" if name == "link" else re.sub("_([a-z])", lambda found: found[1].upper(), name)
+
+
 def _take(record: Any, sink: Sink) -> None:
     pending = [record]
 
     def take(view: dict[str, Any], sink: Sink) -> None:
+        view = _as_sent(view) if "py_type" in view or "reposted_by" in view else view
         if view.get("notFound") or view.get("blocked") or view.get("detached"):
             sink.skip("a post that is blocked or gone")
         elif "uri" in view and "author" in view:
@@ -85,7 +100,9 @@ def _is_bluesky(record: dict[str, Any]) -> bool:
         (record[key][0] for key in ("feed", "posts") if isinstance(record.get(key), list) and record[key]), record
     )
     post = dig(record, "thread", "post") or dig(listed, "post") or listed
-    return bool(dig(post, "author", "did") or dig(record, "subject", "did") or "repostedBy" in record)
+    return bool(
+        dig(post, "author", "did") or dig(record, "subject", "did") or record.keys() & {"repostedBy", "reposted_by"}
+    )
 
 
 FORMAT = json_format("bluesky", _is_bluesky, _take)

@@ -1,5 +1,7 @@
 """4CAT's CSV exports."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from fauxward.ingest.format import Fields, counted, feed_several, table_format
@@ -8,6 +10,10 @@ from fauxward.ingest.source import Source
 from fauxward.ingest.tables import Table
 
 c = pl.col
+
+
+def _last_part(address: pl.Expr) -> pl.Expr:
+    return address.str.split("/").list.last()
 
 
 def _read(source: Source, table: Table, sink: Sink) -> None:
@@ -21,18 +27,16 @@ def _read(source: Source, table: Table, sink: Sink) -> None:
 
     parent = first("parent", "parent_id", "replied_tweet_id")
     if "replied_to_post" in table.header:  # a link by handle, whose last part is the key in the parent's address
-        ids = pl.concat(
-            [pl.Series(dtype=pl.String), *(b[name] for b in table.batches() for name in ("id", "thread_id"))]
-        )
-        uris = {uri.rpartition("/")[2]: uri for uri in ids.drop_nulls()}
+        batches = list(table.batches(sink.reject))  # a parent may come after its reply
+        table = replace(table, read=lambda *_: iter(batches))
+        ids = pl.concat([pl.Series(dtype=pl.String), *(b[name] for b in batches for name in ("id", "thread_id"))])
+        uris = ids.drop_nulls().unique().to_frame("uri").with_columns(key=_last_part(c.uri)).unique("key")
         link = c.replied_to_post
         absent = link.str.replace(r"^https://bsky.app/profile/(.+)/post/", "at://${1}/app.bsky.feed.post/")
-        parent = link.str.extract("([^/]+)$").replace_strict(uris, default=absent, return_dtype=pl.String)
+        parent = _last_part(link).replace_strict(uris["key"], uris["uri"], default=absent, return_dtype=pl.String)
     elif not {"parent", "parent_id", "replied_tweet_id"} & set(table.header):
         sink.note("This 4CAT export names no parents, so every reply hangs directly under its thread's post.")
     is_repost = first("is_retweet").str.to_lowercase().is_in(["yes", "true"]).fill_null(False)
-    if "is_retweet" in table.header:
-        sink.skip("a repost whose original is not named", sum(b.filter(is_repost).height for b in table.batches()))
     fields: Fields = {
         "id": "id",
         "parent": parent,
@@ -49,7 +53,13 @@ def _read(source: Source, table: Table, sink: Sink) -> None:
         "label": "label",
     }
     profiles: Fields = {"id": first("author_id", "author"), "record": pl.lit(False), "name": "author"}
-    feed_several(table, sink, ("items", fields, ~is_repost), ("users", profiles, None))
+    feed_several(
+        table,
+        sink,
+        ("items", fields, ~is_repost),
+        ("users", profiles, first("author_id", "author").is_first_distinct()),
+        skip={"a repost whose original is not named": is_repost},
+    )
 
 
 FORMAT = table_format(

@@ -10,7 +10,7 @@ from defusedxml import ElementTree as Defused
 
 from fauxward.core.errors import InputError
 from fauxward.ingest import columns
-from fauxward.ingest.format import Format, feed, table_of
+from fauxward.ingest.format import Format, feed
 from fauxward.ingest.options import MAX_NESTING
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
@@ -89,13 +89,13 @@ def _take(element: Element, values: dict[str, Any], undirected: bool, sink: Sink
 
 def _is_edge_list(source: Source) -> bool:
     """Only numbers are taken for ids unasked, unless the file's ending says what it is."""
-    if not (table := table_of(source)) or table.headed or not 2 <= len(table.header) <= 3:
+    if not (table := source.table) or table.headed or not 2 <= len(table.header) <= 3:
         return False
     return source.name.endswith((".edges", ".edgelist")) or all(re.fullmatch(r"[\d_]+", name) for name in table.header)
 
 
 def _read_edge_list(source: Source, sink: Sink) -> None:
-    if not (table := table_of(source)) or len(table.header) < 2:
+    if not (table := source.table) or len(table.header) < 2:
         raise InputError(f"{source.name} is not a list of edges.")
     fields = dict(zip(("source", "target", "weight")[: 3 if sink.options.weights else 2], table.header, strict=False))
     feed("follows", table, fields, sink, ~pl.col(table.header[0]).str.starts_with("#").fill_null(False))

@@ -38,9 +38,11 @@ def _take(event: dict[str, Any], sink: Sink) -> None:
 
 def _finish(sink: Sink) -> None:
     latest = sink.state.pop("jetstream")
-    until = max(time for time, _, _ in latest.values())
+    until = max(time for time, _, _ in latest.values()) // 1000
     likes = Counter(fields["post"] for _, kind, fields in latest.values() if fields and kind in (LIKE, REPOST))
-    for uri, (_, kind, fields) in latest.items():
+    for uri, (time, kind, fields) in latest.items():
+        if fields and kind in (LIKE, REPOST) and fields["post"] not in latest:
+            sink.likes.append((fields["post"], time // 1000))
         if fields is None:
             sink.skip("a deletion, applied")
             did, _, key = uri.removeprefix("at://").split("/", 2)
@@ -49,8 +51,7 @@ def _finish(sink: Sink) -> None:
         elif kind == POST:
             sink.item(**fields, likes=likes[uri], likes_seen_at=until)
         elif kind == LIKE:
-            known = latest.get(fields["post"], (None, None, None))[2]
-            sink.skip("a like, counted on its post" if known else "a like of a post outside this load")
+            sink.skip("a like, counted if its post is in the dataset")
         else:
             (sink.follow if kind == FOLLOW else sink.share)(**fields)
 

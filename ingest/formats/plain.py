@@ -7,7 +7,7 @@ import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.ingest import columns
-from fauxward.ingest.format import Format, feed, header_of, table_of
+from fauxward.ingest.format import Format, feed, header_of
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables import LINE, Table
@@ -28,7 +28,7 @@ def _plain(
         return all(field in found for field in required) and likely(source, found)
 
     def read_table(source: Source, sink: Sink) -> None:
-        table = table_of(source)
+        table = source.table
         found = columns.find(header_of(source), usual, source.options.map)
         for field in required:
             if table is None or field not in found:
@@ -89,13 +89,13 @@ def _is_threads(source: Source, found: dict[str, str]) -> bool:
 
 
 def _is_shares(source: Source, found: dict[str, str]) -> bool:
-    table = table_of(source)
+    table = source.table
     return table is not None and not _others(table, found)
 
 
 def _is_users(source: Source, found: dict[str, str]) -> bool:
     """Running text marks a table of posts whose columns have unknown names, which must not load as users."""
-    table = table_of(source)
+    table = source.table
     if table is None or found["id"] != "id":
         return True
     unknown = table.sample.drop(LINE, *found.values(), "description", "bio", "location", strict=False)

@@ -17,7 +17,6 @@ from fauxward.ingest.format import (
     header_of,
     json_format,
     table_format,
-    table_of,
     take_all,
     unescaped,
 )
@@ -160,7 +159,7 @@ def _read_table(source: Source, table: Table, sink: Sink) -> None:
 def _is_praw(source: Source) -> bool:
     header = header_of(source)
     found = columns.find(header, columns.THREADS, source.options.map)
-    if "id" in found and "parent_id" in found and (table := table_of(source)):
+    if "id" in found and "parent_id" in found and (table := source.table):
         return table.sample[found["parent_id"]].str.contains(r"^\s*t[13]_").any()
     return {"title", "selftext"} <= set(header) and bool({"id", "submission_id", "post_id"} & set(header))
 

@@ -32,7 +32,7 @@ STYLE = signs.COUNTED | {
 
 
 def _documents(data: ThreadData) -> Counts:
-    return Counts(data.documents, data.counts.words, data.counts.pairs)
+    return Counts(data.documents, data.texts.terms.words, data.texts.terms.pairs)
 
 
 def _prepare_documents(data: ThreadData, rows: Array, choices: Choices) -> State:
@@ -60,9 +60,9 @@ def _style(data: ThreadData, rows: Array, featuriser: State) -> Array:
     """Counts of kinds of word and mark in the post, its share of capitals, and its polarity."""
 
     def build() -> Array:
-        text = data.table["text"].fill_null("")
+        text = data.post_texts.values
         capitals = text.str.count_matches(r"\p{Lu}") / (text.str.len_chars() + 1)
-        return np.column_stack([np.log1p(signs.count(text, STYLE).to_numpy()), capitals, signs.polarity(text)])
+        return np.column_stack([np.log1p(signs.count(text, STYLE).to_numpy()), capitals, data.post_texts.polarity])
 
     return data.memo("style", build)[rows]
 
@@ -75,13 +75,13 @@ def _fake_image(data: ThreadData, rows: Array, featuriser: State) -> Array:
 
 
 def _prepare_posts(data: ThreadData, rows: Array, choices: Choices) -> State:
-    return {"lsa": fit_lsa(tfidf.post_terms(data)[0], rows, choices.seed)}
+    return {"lsa": fit_lsa(data.post_texts.terms, rows, choices.seed)}
 
 
 def _same(data: ThreadData, rows: Array, featuriser: State) -> Array:
     polarity = data.feature("polarity")
     mood = data.mean(np.hstack([polarity, polarity**2, polarity > 0, polarity < 0], dtype=np.float32))
-    return np.hstack([lsa(featuriser["lsa"], tfidf.post_terms(data)[0]), mood])[rows]
+    return np.hstack([lsa(featuriser["lsa"], data.post_texts.terms), mood])[rows]
 
 
 def _claims(data: ThreadData) -> tuple[pl.Series, sparse.csr_array]:
@@ -116,6 +116,6 @@ def _run_truth(state: State, data: ThreadData, rows: Array, featuriser: State) -
 
 FAUXBUSTER = Method("fauxbuster", (heads.trees_learner("trees", _fauxbuster),), prepare=_prepare_documents)
 FAKE_IMAGE = Method("fake-image", (heads.learner("tree", _fake_image, heads.fit_tree, heads.trees),))
-SAME = Method("same", (heads.kernel_learner("kernel", _same),), prepare=_prepare_posts)
+SAME = Method("same", (heads.learner("kernel", _same, heads.fit_kernel, heads.kernel),), prepare=_prepare_posts)
 TRUTH_DISCOVERY = single("truth-discovery", _fit_truth, _run_truth)
 FAKE_NEWS = Method("fake-news", (tfidf.POST, heads.linear_learner("style", _style, strength=1)))

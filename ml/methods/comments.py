@@ -18,6 +18,7 @@ from fauxward.ml.method import Choices, Learner, Lesson, Method, State
 from fauxward.ml.methods import tfidf
 from fauxward.ml.shape import thread_shape
 from fauxward.ml.threads import ThreadData
+from fauxward.ml.topics import topic_free
 
 SCHEDULE = training.Schedule(batch=64, rate=1e-3, decay=1e-3, epochs=25, patience=3, least_steps=8)
 MOST_IN_TRAINING = 200  # comments of a thread
@@ -42,14 +43,8 @@ class ReplyNetwork(nn.Module):
 
 
 def prepare(data: ThreadData, rows: Array, choices: Choices) -> State:
-    texts = np.unique(data.text_of[np.isin(data.post, rows)])
-    encoder = fit_encoder(choices.encoder, data.texts, lambda: data.counts, texts, choices.seed, data.vectors)
+    encoder = fit_encoder(choices.encoder, data.texts, data.texts_in(rows), choices.seed)
     return {"encoder": encoder, "with_post": choices.with_post}
-
-
-def _vectors(data: ThreadData, featuriser: State) -> Array:
-    make = partial(encode, featuriser["encoder"], data.texts, lambda: data.counts, data.vectors)
-    return data.latest("vectors", (featuriser,), make)
 
 
 def _graphs(data: ThreadData, featuriser: State) -> GraphSet:
@@ -57,7 +52,7 @@ def _graphs(data: ThreadData, featuriser: State) -> GraphSet:
 
     def build() -> GraphSet:
         columns = [data.feature(group) for group in ("polarity", "counts", "timing")]
-        return reply_graphs(data, _vectors(data, featuriser), 0.25 * np.hstack([*columns, data.places]))
+        return reply_graphs(data, encode(featuriser["encoder"], data.texts), 0.25 * np.hstack([*columns, data.places]))
 
     return data.latest("sentence graphs", (featuriser, data.without), build)
 
@@ -79,7 +74,7 @@ def _fit_network(data: ThreadData, lesson: Lesson, featuriser: State) -> State:
 def _run_network(state: State, data: ThreadData, rows: Array, featuriser: State) -> Array:
     graphs = _graphs(data, featuriser)
     network = training.restored(partial(ReplyNetwork, graphs.width, state["classes"]), state["weights"])
-    return training.infer(network, lambda network, rows: network(graphs.batch(rows)), rows, 32)
+    return training.infer(network, lambda network, rows: network(graphs.batch(rows)), graphs.parts(rows))
 
 
 def _pooled(data: ThreadData, rows: Array, featuriser: State) -> Array:
@@ -89,7 +84,7 @@ def _pooled(data: ThreadData, rows: Array, featuriser: State) -> Array:
         weight = data.feature("counts")[:, 0] + 0.1 if "counts" not in data.without else np.ones(len(data.post))
         weight = weight / (1 + data.depth) if "graph" not in data.without else weight
         table, starts = (
-            torch.from_numpy(_vectors(data, featuriser)),
+            torch.from_numpy(encode(featuriser["encoder"], data.texts)),
             torch.from_numpy(np.cumsum(data.sizes) - data.sizes),
         )
         scale = weight / np.bincount(data.post, weight, len(data))[data.post]
@@ -102,11 +97,7 @@ def _pooled(data: ThreadData, rows: Array, featuriser: State) -> Array:
 
 
 def _post(data: ThreadData, rows: Array, featuriser: State) -> Array:
-    def build() -> Array:
-        vectors = encode(featuriser["encoder"], data.table["text"], lambda: tfidf.post_terms(data)[0], data.vectors)
-        return vectors.astype(np.float32)
-
-    own = data.latest("post vectors", (featuriser,), build)[rows] * ("post" not in data.without)
+    own = encode(featuriser["encoder"], data.post_texts)[rows] * np.float32("post" not in data.without)
     return np.hstack([own, _pooled(data, rows, featuriser)])
 
 
@@ -118,11 +109,11 @@ METHOD = Method(
     "ensemble",
     (
         Learner("network", _fit_network, _run_network),
-        heads.linear_learner("sentences", _pooled, strength=0.5),
-        heads.kernel_learner("similar threads", _pooled),
+        topic_free("sentences", _pooled, partial(heads.fit_linear, strength=0.5), heads.linear),
+        topic_free("similar threads", _pooled, heads.fit_kernel, heads.kernel),
         tfidf.COMMENTS,
         heads.trees_learner("shape", lambda data, rows, _: thread_shape(data)[rows]),
-        _with_post(heads.linear_learner("post", _post, strength=0.5)),
+        _with_post(topic_free("post", _post, partial(heads.fit_linear, strength=0.3), heads.linear, blocks=2)),
         _with_post(tfidf.POST),
     ),
     members=5,

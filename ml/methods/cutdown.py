@@ -40,14 +40,14 @@ def predict(state: State, data: UserData, rows: Array, featuriser: State) -> Arr
         everyone = np.arange(len(y))
         lesson = Lesson(y, everyone, everyone[:0], state["classes"], seed, everyone)
         network = training.restored(build, training.train(build, forward, lesson, SCHEDULE))
-        logits = training.infer(network, forward, everyone, len(y))
+        logits = training.infer(network, forward, [everyone])
         return network, logits, float((logits.argmax(axis=1) == y).mean())
 
     first, second, merged = cut(labelled), cut(asked), cut(np.append(labelled, asked))
     runs = []
     for seed in range(state["seed"], state["seed"] + RUNS):
         network, _, accuracy = learn(first, y, seed)
-        guessed = training.infer(network, second, np.arange(len(asked)), len(asked)).argmax(axis=1)
+        guessed = training.infer(network, second, [np.arange(len(asked))]).argmax(axis=1)
         _, logits, again = learn(merged, np.append(y, guessed), seed)
         runs.append((abs(accuracy - again), logits[len(y) :]))
     return min(runs, key=lambda run: run[0])[1]

@@ -16,7 +16,7 @@ SCHEDULE = training.Schedule(rate=2e-3, epochs=40, patience=4)
 
 
 def prepare(data: ThreadData, rows: Array, choices: Choices) -> State:
-    return {"lsa": fit_lsa(data.counts, np.unique(data.text_of[np.isin(data.post, rows)]), choices.seed)}
+    return {"lsa": fit_lsa(data.texts.terms, data.texts_in(rows), choices.seed)}
 
 
 def featurise(data: ThreadData, featuriser: State) -> GraphSet:
@@ -24,7 +24,8 @@ def featurise(data: ThreadData, featuriser: State) -> GraphSet:
 
     def build() -> GraphSet:
         columns = np.hstack([data.feature(group) for group in ("polarity", "endorsement", "counts")])
-        return reply_graphs(data, 3 * lsa(featuriser["lsa"], data.counts), columns)
+        table = data.texts.latest("tripled", (featuriser,), lambda: 3 * lsa(featuriser["lsa"], data.texts.terms))
+        return reply_graphs(data, table, columns)
 
     return data.latest("reply graphs", (featuriser, data.without), build)
 
@@ -37,7 +38,7 @@ def fit_network(graphs: GraphSet, lesson: Lesson) -> State:
 
 def run_network(state: State, graphs: GraphSet, rows: Array) -> Array:
     network = training.restored(partial(FauxWard, graphs.width, state["classes"]), state["weights"])
-    return training.infer(network, lambda network, rows: network(graphs.batch(rows, block=BLOCK)), rows, 64)
+    return training.infer(network, lambda network, rows: network(graphs.batch(rows, block=BLOCK)), graphs.parts(rows))
 
 
 METHOD: Method[ThreadData] = single(

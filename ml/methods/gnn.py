@@ -109,7 +109,7 @@ def _method(name: str, sage: bool) -> Method[UserData]:
     def predict(state: State, data: UserData, rows: Array, featuriser: State) -> Array:
         forward, width, schedule = _forward(sage, data, featuriser)
         network = training.restored(partial(TwoLayers, sage, width, state["classes"]), state["weights"])
-        return training.infer(network, forward, rows, schedule.batch)
+        return training.infer(network, forward, training.batches(rows, schedule.batch))
 
     return single(name, fit, predict, prepare=prepare_embedding)
 

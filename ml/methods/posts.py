@@ -13,11 +13,7 @@ from fauxward.ml.users import UserData
 
 
 def prepare_text(data: UserData, rows: Array, choices: Choices) -> State:
-    return {
-        "encoder": fit_encoder(
-            choices.encoder, data.table["text"], lambda: tfidf.post_terms(data)[0], rows, choices.seed, data.vectors
-        )
-    }
+    return {"encoder": fit_encoder(choices.encoder, data.post_texts, rows, choices.seed)}
 
 
 def prepare(data: UserData, rows: Array, choices: Choices) -> State:
@@ -26,10 +22,7 @@ def prepare(data: UserData, rows: Array, choices: Choices) -> State:
 
 
 def _sentences(data: UserData, rows: Array, featuriser: State) -> Array:
-    def build() -> Array:
-        return encode(featuriser["encoder"], data.table["text"], lambda: tfidf.post_terms(data)[0], data.vectors)
-
-    return data.latest("post vectors", (featuriser,), build)[rows].astype(np.float32) * ("post" not in data.without)
+    return encode(featuriser["encoder"], data.post_texts)[rows] * np.float32("post" not in data.without)
 
 
 TEXT_LEARNERS = (tfidf.POST, heads.linear_learner("sentences", _sentences, strength=2))

@@ -1,8 +1,5 @@
 """Methods for a post from its sharers."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
@@ -14,6 +11,7 @@ from fauxward.ml.methods.fauxward import fit_network, run_network
 from fauxward.ml.ngrams import common_columns, weigh
 from fauxward.ml.sharers import SharerData
 from fauxward.ml.splits import deal
+from fauxward.ml.training import batches
 from fauxward.ml.usergraph import average, spectral, spread, unit
 
 PARTS = 10
@@ -69,9 +67,10 @@ def _votes(memory: State, data: SharerData, rows: Array, featuriser: State) -> A
     tables = [own, own / (1 + own.sum(axis=1, keepdims=True)), spread(graph.follows, own) * linked, near * scale]
     tables.append(spread(graph.adjacency, near * scale**2) * scale)
     sums = [average(members, table) for table in tables]
-    similar = np.exp(8 * (unit(_embedded(data, rows, featuriser)) @ memory["places"].T - 1))
+    places = batches(unit(_embedded(data, rows, featuriser)), 256)
+    similar = np.vstack([np.exp(8 * (some @ memory["places"].T - 1)) @ memory["labels"] for some in places])
     columns = []
-    for counts in (*sums, similar @ memory["labels"] * used / 10):
+    for counts in (*sums, similar * used / 10):
         total = counts.sum(axis=1, keepdims=True)
         columns += [(counts + 0.05 * prior) / (total + 0.05), np.log(total + 0.05)]
     return np.hstack(columns)
@@ -92,25 +91,30 @@ def _training_votes(data: SharerData, lesson: Lesson, featuriser: State) -> Arra
     return data.latest("votes", (featuriser, data.without, lesson.train), build)
 
 
-def _head(name: str, fit: Callable[[Array, Lesson], State], predict: Callable[[State, Array], Array]) -> Learner[Any]:
-    def features(state: State, data: SharerData, rows: Array, featuriser: State, votes: Array) -> Array:
-        columns = np.hstack([data.statistics(featuriser, beyond=True)[rows], votes])
-        if predict is heads.trees:
-            return columns
-        if "scaler" not in state:  # the first call is the one with the training rows
-            state["scaler"] = heads.fit_scaler(columns)
-        embedded = _embedded(data, rows, featuriser)
-        return np.hstack([embedded, unit(embedded), 0.12 * heads.scaled(state["scaler"], columns)])
+def _inputs(data: SharerData, rows: Array, featuriser: State, votes: Array) -> heads.Inputs:
+    columns, embedded = (
+        np.hstack([data.statistics(featuriser, beyond=True)[rows], votes]),
+        _embedded(data, rows, featuriser),
+    )
+    return heads.Inputs(columns, columns[:, :0], np.hstack([embedded, unit(embedded)]), 0.12)
 
-    def fit_head(data: SharerData, lesson: Lesson, featuriser: State) -> State:
-        state = _remember(data, lesson, featuriser, lesson.train)
-        head = fit(features(state, data, lesson.train, featuriser, _training_votes(data, lesson, featuriser)), lesson)
-        return state | {"head": head}
 
-    def run(state: State, data: SharerData, rows: Array, featuriser: State) -> Array:
-        return predict(state["head"], features(state, data, rows, featuriser, _votes(state, data, rows, featuriser)))
+def _taught(data: SharerData, lesson: Lesson, featuriser: State) -> tuple[State, heads.Inputs]:
+    votes = _training_votes(data, lesson, featuriser)
+    return _remember(data, lesson, featuriser, lesson.train), _inputs(data, lesson.train, featuriser, votes)
 
-    return Learner(name, fit_head, run)
+
+def _asked(state: State, data: SharerData, rows: Array, featuriser: State) -> heads.Inputs:
+    """The three heads of one member remember the same labels, so they share the votes."""
+    same = (
+        featuriser,
+        data.without,
+        rows,
+        state["counts"].tobytes(),
+        state["users"].tobytes(),
+        state["places"].tobytes(),
+    )
+    return _inputs(data, rows, featuriser, data.latest("asked", same, lambda: _votes(state, data, rows, featuriser)))
 
 
 def _accounts(data: SharerData, rows: Array) -> sparse.csr_array:
@@ -144,9 +148,7 @@ STATISTICS = Method(
 ENSEMBLE = Method(
     "ensemble",
     (
-        _head("linear", lambda x, lesson: heads.fit_linear(x, lesson, 0.5), heads.linear),
-        _head("kernel", heads.fit_kernel, heads.kernel),
-        _head("trees", heads.fit_trees, heads.trees),
+        *heads.three_heads(_taught, _asked),
         Learner("accounts", _fit_accounts, _run_accounts),
     ),
     members=5,

@@ -13,7 +13,7 @@ from fauxward.ml.ngrams import Counts, fit_tfidf, tfidf
 TERMS = 100_000
 
 
-def learner(name: str, terms: Callable[[Any], tuple[Counts, sparse.csr_array]], strength: float = 4) -> Learner[Any]:
+def learner(name: str, terms: Callable[[Any], tuple[Counts, sparse.csr_array]], strength: float) -> Learner[Any]:
     def fit(data: Any, lesson: Lesson, featuriser: State) -> State:
         counts, documents = terms(data)
         weights = fit_tfidf(counts, documents[lesson.train], TERMS)
@@ -27,10 +27,10 @@ def learner(name: str, terms: Callable[[Any], tuple[Counts, sparse.csr_array]], 
 
 
 def post_terms(data: Any) -> tuple[Counts, sparse.csr_array]:
-    counts = data.memo("post counts", lambda: Counts.of(data.table["text"]))
+    counts = data.post_texts.terms
     return counts, sparse.csr_array(counts.matrix.shape, dtype="float32") if "post" in data.without else counts.matrix
 
 
-COMMENTS = learner("tfidf", lambda data: (data.counts, data.documents))
-POST = learner("post-tfidf", post_terms)
+COMMENTS = learner("tfidf", lambda data: (data.texts.terms, data.documents), strength=30)
+POST = learner("post-tfidf", post_terms, strength=4)
 METHOD = Method("tfidf", (COMMENTS,))

@@ -3,9 +3,7 @@
 A user's own features and their neighbours' are separate columns, so nothing assumes that neighbours are alike.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +12,7 @@ from sklearn.utils.extmath import randomized_svd
 from fauxward.core.tables import Array
 from fauxward.ml import heads
 from fauxward.ml.attributes import WIDE
-from fauxward.ml.method import Choices, Learner, Lesson, Method, State
+from fauxward.ml.method import Choices, Lesson, Method, State
 from fauxward.ml.usergraph import LARGE, average, degrees, spread, unit
 from fauxward.ml.users import UserData, prepare_embedding, remember_labels
 
@@ -114,27 +112,15 @@ def _votes(state: State, data: UserData, rows: Array, featuriser: State) -> Arra
     )
 
 
-def _head(name: str, fit: Callable[[Array, Lesson], State], predict: Callable[[State, Array], Array]) -> Learner[Any]:
-    def features(state: State, data: UserData, rows: Array, featuriser: State) -> Array:
-        around = _around(data, rows, featuriser)
-        columns = np.hstack([around.plain, _votes(state, data, rows, featuriser)])
-        if predict is heads.trees:
-            return np.hstack([columns, around.embedded[:, :32]])
-        if "scaler" not in state:  # the first call is the one with the training rows
-            state["scaler"] = heads.fit_scaler(columns)
-        scaled = heads.scaled(state["scaler"], columns) / np.float32(np.sqrt(columns.shape[1]))
-        return np.hstack([unit(around.embedded), around.embedded, 0.8 * scaled])
+def _inputs(state: State, data: UserData, rows: Array, featuriser: State) -> heads.Inputs:
+    around = _around(data, rows, featuriser)
+    columns, embedded = np.hstack([around.plain, _votes(state, data, rows, featuriser)]), around.embedded
+    return heads.Inputs(columns, embedded[:, :32], np.hstack([unit(embedded), embedded]), 0.8 / columns.shape[1] ** 0.5)
 
-    def fit_head(data: UserData, lesson: Lesson, featuriser: State) -> State:
-        state = remember_labels(data, lesson)
-        head = fit(features(state, data, lesson.train, featuriser), lesson)
-        return state | {"head": head}
 
-    return Learner(
-        name,
-        fit_head,
-        lambda state, data, rows, featuriser: predict(state["head"], features(state, data, rows, featuriser)),
-    )
+def _taught(data: UserData, lesson: Lesson, featuriser: State) -> tuple[State, heads.Inputs]:
+    state = remember_labels(data, lesson)
+    return state, _inputs(state, data, lesson.train, featuriser)
 
 
 def _fit_trees(x: Array, lesson: Lesson) -> State:
@@ -145,9 +131,7 @@ def _fit_trees(x: Array, lesson: Lesson) -> State:
 
 TOPICS_HEAD = heads.linear_learner("topics", lambda data, rows, state: _around(data, rows, state).topics, strength=3)
 LEARNERS = (
-    _head("linear", lambda x, lesson: heads.fit_linear(x, lesson, 0.5), heads.linear),
-    _head("kernel", heads.fit_kernel, heads.kernel),
-    _head("trees", _fit_trees, heads.trees),
+    *heads.three_heads(_taught, _inputs, _fit_trees),
     replace(TOPICS_HEAD, applies=lambda featuriser: "topics" in featuriser),
 )
 METHOD = Method("ensemble", LEARNERS, members=5, prepare=prepare)
