@@ -30,6 +30,7 @@ def install(extras: str) -> None:
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([python, "-m", "pip", "install", "-q", "uv"], check=True, stdout=sys.stderr)
     options = ["--python", python, "--constraint", "constraints.txt", "--reinstall-package", "fauxward"]
+    options += ["--compile-bytecode"] * sys.dont_write_bytecode  # or every command would compile PyTorch anew
     subprocess.run([python, "-m", "uv", "pip", "install", *options, "-e", f".{extras}"], check=True, cwd=ROOT)
     stamp.write_text(digest)
 

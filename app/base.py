@@ -35,13 +35,11 @@ class Base:
             raise InputError(f"The workspace {self.path} is a file, and should be a folder.")
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = Settings.load(self.path)
-        remote, local = (
-            None if own_server else address or named_server(),
-            LocalNeo4j(self.path / "neo4j", self.settings),
-        )
+        remote = None if own_server else address or named_server()
+        local = LocalNeo4j(self.path / "neo4j", self.settings)
         self.local = None if remote else local
         self._locate: Callable[[], Address] = (lambda: remote) if remote else local.start
-        self.db = Database(self._locate, None if remote else self.path)
+        self.db = Database(self._locate, self.local)
 
     def __enter__(self) -> Self:
         return self

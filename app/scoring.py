@@ -138,7 +138,7 @@ def write_scores(
     rows = rows.with_columns(
         concern=p[:, np.isin(classes, concern)].sum(axis=1),
         predicted=pl.Series(classes).gather(p.argmax(axis=1)),
-        probabilities=pl.Series(p.tolist(), dtype=pl.List(pl.Float64)),
+        probabilities=pl.Series(p).cast(pl.List(pl.Float64)),
         caveat=pl.lit(None, pl.String),
     )
     run = {

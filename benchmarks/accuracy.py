@@ -14,6 +14,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 from common import DATA, SCRATCH, timed
+from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from fauxward import Workspace, problems, pulling
@@ -106,7 +107,7 @@ def faithfulness(model, data, rows):
         ids, why = data.contributors(row)["id"], explain.explain(model, data, row)
         kept = [np.ones(len(ids), bool), ~ids.is_in([each["id"] for each in why["evidence"]]).to_numpy()]
         kept += [random.permutation(len(ids)) >= 5 for _ in range(10)]
-        p = model.probabilities(data.variants(row, np.array(kept)), np.arange(12))[:, 0]
+        p = model.probabilities(data.variants(row, sparse.csr_array(np.array(kept))), np.arange(12))[:, 0]
         cited, chance = cited + abs(p[1] - p[0]), chance + np.abs(p[2:] - p[0]).mean()
     print(f"Removing the five cited comments moves the score {cited / chance:.1f}x as much as five at random")
 

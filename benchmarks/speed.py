@@ -23,10 +23,11 @@ from fauxward import problems, pulling
 from fauxward.core.files import remove
 from fauxward.graphdb import scores
 from fauxward.graphdb.threads import pull_threads
-from fauxward.ml import signs, training
+from fauxward.ml import training
 from fauxward.ml.diffpool import BLOCK, FauxWard
 from fauxward.ml.method import Choices
 from fauxward.ml.methods import fauxward as paper
+from fauxward.ml.polarity import polarity
 
 c = pl.col
 CED = DATA / "CED_Dataset.tar.xz"
@@ -91,8 +92,8 @@ def ced():
         texts = dict(threads.comments.select("id", "text").iter_rows())
         assert all(texts[each["id"]] == each["text"] for each in rows)
         row("Pulling CED's threads, against a row per comment", pull, slow_pull := slow_pull * PART, 20)
-        slow_polarity, polarity = timed(peers.polarities, some := [each["text"] for each in rows])
-        assert np.allclose(polarity, signs.polarity(pl.Series(some)))
+        slow_polarity, moods = timed(peers.polarities, some := [each["text"] for each in rows])
+        assert np.allclose(moods, polarity(pl.Series(some)))
 
         data = problems.subjects(home, problems.Request("comments", "ced"))
         everyone = np.random.default_rng(0).permutation(len(data))

@@ -11,7 +11,7 @@ import polars as pl
 
 from fauxward.core.tables import Array
 from fauxward.figures import BLUE, GREY, ORANGE, figure, literal
-from fauxward.ml.signs import polarity
+from fauxward.ml.polarity import polarity
 
 MOST_DRAWN = 400
 BARE = {"visible": False, "fixedrange": True}

@@ -24,6 +24,8 @@ TIMES = ("created_at", "likes_seen_at", "at")
 def _encoded(value: Any) -> Any:
     """A value as JSON can hold it. No property is a map, so a map can stand for the types that JSON lacks."""
     match value:
+        case str() | int():
+            return value
         case spatial.Point():
             return {"point": [value.srid, *value]}
         case time.Duration():

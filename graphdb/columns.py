@@ -1,15 +1,15 @@
 """Tables to and from Cypher as one list a column, which is many times faster over Bolt than one record a row."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from fauxward.core.progress import progress
+from fauxward.core.progress import track
 from fauxward.core.tables import TEXTS, TIME, Array
 from fauxward.graphdb import schema
 from fauxward.graphdb.database import Database
@@ -43,26 +43,42 @@ def read_table(db: Database, match: str, columns: Columns, /, **parameters: Any)
     return pl.DataFrame([_series(name, found[name], kind) for name, (_, kind) in columns.items()])
 
 
+def _lists(values: list[list[Any]], kind: pl.List) -> pl.Series:
+    """Null for an empty one. Polars would take microseconds over each list, so they go in end to end."""
+    row = np.repeat(np.arange(len(values)), np.fromiter(map(len, values), np.int64, len(values)))
+    flat = pl.DataFrame(
+        {"row": row, "value": pl.Series([*chain.from_iterable(values)], dtype=kind.inner, strict=False)}
+    )
+    rows = pl.DataFrame({"row": np.arange(len(values))})
+    return rows.join(flat.group_by("row").agg("value"), on="row", how="left", maintain_order="left")["value"]
+
+
 def _series(name: str, values: list[Any], kind: pl.DataType) -> pl.Series:
+    if isinstance(kind, pl.List):
+        return _lists(values, kind).alias(name)
     series = pl.Series(name, values, pl.Int64 if kind == TIME else kind, strict=False)
     if kind == pl.Float64:
         return series.fill_nan(None)
     if kind == pl.Boolean:
         return series
-    present = series.list.len() > 0 if kind.is_nested() else series != ("" if kind == pl.String else MISSING)
+    present = series != ("" if kind == pl.String else MISSING)
     return pl.select(pl.when(present).then(series).cast(kind).alias(name)).to_series()
 
 
+def ahead(work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+    """`work` of each item, in order. Several run at once, so that the server and we do not wait for each other."""
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        pending = (pool.submit(work, item) for item in items)
+        started = deque(islice(pending, 2 * CONNECTIONS))  # no more, or a slow consumer would hold every result
+        while started:
+            yield started.popleft().result()
+            started.extend(islice(pending, 1))
+
+
 def in_pages(read: Callable[[list[Any]], T], keys: Array | pl.Series, what: str, size: int = PAGE) -> Iterator[T]:
-    """`read` of each page of keys, in order. Several run at once, so that the server works while we decode."""
-    starts = range(0, max(len(keys), 1), size)
-    with progress(f"Reading {what}", len(starts)) as advance, ThreadPoolExecutor(CONNECTIONS) as pool:
-        pending = (pool.submit(read, pl.Series(keys[start : start + size]).to_list()) for start in starts)
-        ahead = deque(islice(pending, 2 * CONNECTIONS))  # no further, or a slow consumer would hold every page
-        while ahead:
-            yield ahead.popleft().result()
-            ahead.extend(islice(pending, 1))
-            advance(1)
+    """`read` of each page of keys, in order."""
+    starts = track(range(0, max(len(keys), 1), size), f"Reading {what}")
+    return ahead(read, (pl.Series(keys[start : start + size]).to_list() for start in starts))
 
 
 def read_nodes(db: Database, nodes: Array, more: str, columns: Columns, what: str, **parameters: Any) -> pl.DataFrame:

@@ -5,19 +5,20 @@ import logging
 import shutil
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import neo4j
 from neo4j import exceptions
 
 from fauxward.core.errors import ConnectionLostError, DatabaseError, InputError, unknown
 from fauxward.graphdb import schema
+from fauxward.graphdb.local import LocalNeo4j
 from fauxward.graphdb.server import Address
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
+T = TypeVar("T")
 RESERVE_MB = 128
 LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.DatabaseUnavailable)
 
@@ -50,16 +51,17 @@ class Write:
 
 
 class Database:
-    def __init__(self, locate: Callable[[], Address], disk: Path | None = None) -> None:
+    def __init__(self, locate: Callable[[], Address], local: LocalNeo4j | None = None) -> None:
         """`locate` is called on first use and after a lost connection; it may start a server.
 
-        `disk` is a folder on the server's disk, if that is ours to watch.
+        `local` is that server, if it is ours to look after.
         """
-        self._disk = disk
+        self._local = local
         self._locate = locate
         self._connection: tuple[neo4j.Driver, Address] | None = None
         self._connecting = threading.Lock()
         self._has_schema = False
+        self._stamps: dict[str, tuple[str, Stamp]] = {}  # by dataset, with the bookmark that it holds for
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -71,28 +73,22 @@ class Database:
 
     @contextmanager
     def session(self, *, write: bool = False) -> Iterator[neo4j.Session]:
-        if write and self._disk and shutil.disk_usage(self._disk).free < RESERVE_MB * 2**20:
-            # A write that meets a full disk tears Neo4j's log, and it may then fail to start.
-            raise DatabaseError(
-                f"The disk of {self._disk} has under {RESERVE_MB} MB free. Make room, and run this again."
-            )
+        if write and self._local and shutil.disk_usage(disk := self._local.folder.parent).free < RESERVE_MB * 2**20:
+            raise DatabaseError(f"The disk of {disk} has under {RESERVE_MB} MB free. Make room, and run this again.")
         driver, address = self._connect()
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         with self._translated(address), driver.session(database=address.database, default_access_mode=mode) as session:
             yield session
 
     def read(self, cypher: str, /, **parameters: Any) -> list[neo4j.Record]:
-        def attempt() -> list[neo4j.Record]:
-            with self.session() as session:
-                return list(session.run(cypher, parameters))
+        return self._reading(lambda session: list(session.run(cypher, parameters)))
 
-        was_connected = self._connection is not None
-        try:
-            return attempt()
-        except ConnectionLostError:  # the server may have been stopped or replaced since our last call
-            if not was_connected:
-                raise
-            return attempt()
+    def _reading(self, work: Callable[[neo4j.Session], T]) -> T:
+        if self._connection:  # the server may have been stopped or replaced since our last call
+            with suppress(ConnectionLostError), self.session() as session:
+                return work(session)
+        with self.session() as session:
+            return work(session)
 
     def value(self, cypher: str, /, **parameters: Any) -> Any:
         """The first column of the first row, if any."""
@@ -174,23 +170,27 @@ class Database:
 
     def stamp(self, dataset: str) -> Stamp:
         """Transactions committed, less those that the gateway counted, are the ones made outside it."""
+        before = self._bookmark()
+        if (known := self._stamps.get(dataset)) and known[0] == before:
+            return known[1]
         self.require(dataset)
-        before = self._committed()
-        found = self.read(
+        store, writes, revision = self.read(
             "MATCH (s:FauxwardStore), (d:FauxwardDataset {name: $dataset}) RETURN s.uid, s.writes, d.revision",
             dataset=dataset,
-        )
-        store, writes, revision = found[0]
-        return Stamp(store, before - writes if before is not None and before == self._committed() else None, revision)
+        )[0]
+        if (committed := _transaction_number(before)) is None or before != self._bookmark():
+            return Stamp(store, None, revision)
+        self._stamps[dataset] = before, (stamp := Stamp(store, committed - writes, revision))
+        return stamp
 
-    def _committed(self) -> int | None:
-        """The number of the last transaction. Community tells it only inside a bookmark: [database id, number]."""
-        with self.session() as session:
+    def _bookmark(self) -> str:
+        """It names the database and its last transaction."""
+
+        def ask(session: neo4j.Session) -> str:
             session.run("RETURN 0").consume()
-            bookmark = min(session.last_bookmarks().raw_values, default="")
-        packed = base64.b64decode(bookmark[3:]) if bookmark.startswith("FB:kcwQ") else b""
-        number = packed[19:-1]  # one byte, or a size marker and then the bytes
-        return int.from_bytes(number[1:] or number) if len(number) in (1, 3, 5, 9) else None
+            return min(session.last_bookmarks().raw_values, default="")
+
+        return self._reading(ask)
 
     def _connect(self) -> tuple[neo4j.Driver, Address]:
         with self._connecting:
@@ -219,10 +219,24 @@ class Database:
         except exceptions.Neo4jError as error:
             hint = " Check NEO4J_DATABASE." if (error.code or "").endswith("DatabaseNotFound") else ""
             if (error.code or "").startswith("Neo.DatabaseError.Transaction"):
-                hint = " If the disk is full, make room, restart Neo4j (`fauxward db stop`), and run this again."
+                hint = " If its disk is full, make room, restart Neo4j, and run this again."
+                if self._local:
+                    # After a failed write to its log Neo4j takes no more, and an orderly stop would garble that log.
+                    self._local.stop(kill=True)
+                    self.close()
+                    raise ConnectionLostError(
+                        "Neo4j could not write. If the disk is full, make room. Then run this again."
+                    ) from error
             raise DatabaseError(f"Neo4j said: {error.message}{hint}") from error
         except exceptions.DriverError as error:
             raise DatabaseError(f"Cannot use Neo4j at {address.uri}: {error}") from error
+
+
+def _transaction_number(bookmark: str) -> int | None:
+    """Community tells it only inside a bookmark: [database id, number]."""
+    packed = base64.b64decode(bookmark[3:]) if bookmark.startswith("FB:kcwQ") else b""
+    number = packed[19:-1]  # one byte, or a size marker and then the bytes
+    return int.from_bytes(number[1:] or number) if len(number) in (1, 3, 5, 9) else None
 
 
 def _open(address: Address) -> neo4j.Driver:

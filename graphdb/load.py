@@ -16,8 +16,8 @@ from fauxward.graphdb.plan import Plan
 
 # Rough rates on two cores, per second. They choose the route and tell the user how long to expect.
 BOLT_NODES, BOLT_EDGES = 25_000, 60_000
-IMPORT_NODES, IMPORT_EDGES, IMPORT_START = 150_000, 800_000, 13
-SERVER_START = 7
+IMPORT_NODES, IMPORT_EDGES, IMPORT_START = 200_000, 1_000_000, 11
+SERVER_START = 5
 LONG = 60
 
 

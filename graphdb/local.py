@@ -35,11 +35,11 @@ class LocalNeo4j:
                 write_text(self.folder / "current", self._new_name())
             return self._current().start()
 
-    def stop(self) -> None:
+    def stop(self, *, kill: bool = False) -> None:
         if self.folder.exists():
             with self._lock("server"):
                 if self.exists:
-                    self._current().stop()
+                    self._current().stop(kill=kill)
             with suppress(Timeout), self._lock("staging").acquire(timeout=0):
                 self._sweep()
 

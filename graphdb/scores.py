@@ -5,12 +5,12 @@ from typing import Any
 import polars as pl
 
 from fauxward.core.errors import DatabaseError
-from fauxward.core.progress import progress
-from fauxward.graphdb.columns import as_parameters, in_pages, properties, read_table
+from fauxward.core.progress import track
+from fauxward.graphdb.columns import ahead, as_parameters, in_pages, properties, read_table
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.query import plain
 
-BATCH = 25_000
+BATCH = 10_000
 SCORE = pl.Schema(
     {"concern": pl.Float64(), "predicted": pl.String(), "probabilities": pl.List(pl.Float64), "caveat": pl.String()}
 )
@@ -24,19 +24,17 @@ def write_run(db: Database, dataset: str, run: dict[str, Any], scores: pl.DataFr
         create = "CREATE (r:PendingScoreRun {dataset: $dataset, number: $revision}) SET r += $run RETURN id(r)"
         node, number = write.run(create, run=run)[0][0], write.revision
     this = "MATCH (r:PendingScoreRun {number: $number}) WHERE id(r) = $run"
-    with progress("Writing scores", scores.height) as advance:
-        for batch in scores.sort("node").iter_slices(BATCH):
-            entries, parameters = as_parameters(batch.select(name for name in SCORE if batch[name].count()))
-            with db.write(dataset) as write:
-                write.run(
-                    f"{this} UNWIND range(0, size($nodes) - 1) AS i MATCH (n) WHERE id(n) = $nodes[i] "
-                    f"CREATE (n)-[:SCORED {{{', '.join(entries)}}}]->(r)",
-                    run=node,
-                    number=number,
-                    nodes=batch["node"].to_list(),
-                    **parameters,
-                )
-            advance(batch.height)
+
+    def prepared(batch: pl.DataFrame) -> tuple[str, dict[str, Any]]:
+        entries, parameters = as_parameters(batch.select(name for name in SCORE if batch[name].count()))
+        each = f"{this} UNWIND range(0, size($nodes) - 1) AS i MATCH (n) WHERE id(n) = $nodes[i]"
+        return f"{each} CREATE (n)-[:SCORED {{{', '.join(entries)}}}]->(r)", parameters | {
+            "nodes": batch["node"].to_list()
+        }
+
+    for cypher, parameters in ahead(prepared, track([*scores.sort("node").iter_slices(BATCH)], "Writing scores")):
+        with db.write(dataset) as write:
+            write.run(cypher, run=node, number=number, **parameters)
     with db.write(dataset) as write:
         publish = f"{this} REMOVE r:PendingScoreRun SET r:ScoreRun, r.at = datetime(), r.scored = $count RETURN 0"
         if not write.run(publish, run=node, number=number, count=scores.height):

@@ -13,6 +13,7 @@ MAX_DOCUMENT = 1024 * MB  # a JSON document or a workbook, which is read whole
 MAX_ARCHIVE_DEPTH = 3
 MAX_EXPANSION = 200  # times the packed size, once past FREE_EXPANSION
 FREE_EXPANSION = 512 * MB
+MAX_ID = 4000  # bytes; Neo4j indexes about 8,000, the dataset's name included
 MAX_NESTING = 1024  # of JSON and XML
 
 

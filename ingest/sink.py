@@ -9,7 +9,7 @@ import polars as pl
 from fauxward.core.errors import InputError
 from fauxward.core.tables import ITEM, LABEL, PROFILE, SHARE, TIME, Records, conform
 from fauxward.ingest import cells
-from fauxward.ingest.options import Options
+from fauxward.ingest.options import MAX_ID, Options
 from fauxward.ingest.rejects import Rejects
 from fauxward.ingest.tables import LINE, cells_of
 
@@ -135,6 +135,9 @@ class Sink:
             name = values.name
             if name in IDS[kind]:
                 found, faults[f"the {name} {ROUNDED}"] = cells.ids(values)
+                faults[f"the {name} is longer than {MAX_ID:,} bytes"] = (found.str.len_bytes() > MAX_ID).fill_null(
+                    False
+                )
                 if name in REQUIRED[kind]:
                     faults[f"the {name} is missing"] = found.is_null()
                 if name == "author":

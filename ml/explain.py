@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from scipy.special import expit, logit
 
-from fauxward.core.tables import Array
+from fauxward.core.tables import Array, spans
 from fauxward.ml.method import Subjects
 from fauxward.ml.model import Model
+from fauxward.ml.training import batches
+from fauxward.ml.usergraph import pattern
 
 CITED = 5
 NOTHING: dict[str, Any] = {
@@ -19,8 +22,8 @@ NOTHING: dict[str, Any] = {
     "counter_evidence": [],
     "feature_groups": {},
 }
-CELLS = 200_000  # contributors over all variants of one round
-FEWEST_VARIANTS, MOST_VARIANTS = 12, 400
+CELLS = 200_000  # contributors over all the variants that are scored at once
+GROUPS = 1000
 
 
 def odds(model: Model, data: Subjects, rows: Array) -> Array:
@@ -28,22 +31,28 @@ def odds(model: Model, data: Subjects, rows: Array) -> Array:
     return np.asarray(logit(model.probabilities(data, rows)[:, model.target.mask].sum(axis=1).clip(1e-12, 1 - 1e-12)))
 
 
+def _shortlist(model: Model, data: Subjects, row: int, size: int) -> Array:
+    """The contributors worth leaving out one by one, which costs a pass over all the others for each.
+
+    Of too many, groups are scored by themselves, and those with the highest and lowest odds are split further.
+    """
+    candidates, most = np.arange(size), max(CELLS // size, 2 * CITED)
+    while len(candidates) > most:
+        cuts = np.linspace(0, len(candidates), min(len(candidates), GROUPS) + 1).astype(int)
+        order = np.argsort(odds(model, data.variants(row, pattern(cuts, candidates, size)), np.arange(len(cuts) - 1)))
+        each_way = most // 2 if len(candidates) <= GROUPS else GROUPS // 8
+        chosen = np.sort(np.append(order[:each_way], order[-each_way:]))
+        candidates = candidates[spans(cuts[chosen], np.diff(cuts)[chosen])]
+    return candidates
+
+
 def _effects(model: Model, data: Subjects, row: int, size: int, base: float) -> Array:
-    """How much each contributor raises the odds. If they are too many to try one by one, they are left out in groups,
-    and the groups that matter most each way are split further; the rest get NaN."""
-    tries = int(np.clip(CELLS // size, FEWEST_VARIANTS, MOST_VARIANTS))
-    effects, candidates = np.full(size, np.nan), np.arange(size)
-    while True:
-        groups = np.array_split(candidates, len(candidates) if len(candidates) <= 2 * tries else tries)
-        kept = np.ones((len(groups), size), bool)
-        for number, group in enumerate(groups):
-            kept[number, group] = False
-        moved = base - odds(model, data.variants(row, kept), np.arange(len(groups)))
-        if len(groups) == len(candidates):
-            effects[candidates] = moved
-            return effects
-        order, each_way = np.argsort(moved), max(1, len(groups) // 8)
-        candidates = np.sort(np.concatenate([groups[number] for number in (*order[:each_way], *order[-each_way:])]))
+    """How much each contributor raises the odds; NaN for those not tried."""
+    effects, tried = np.full(size, np.nan), _shortlist(model, data, row, size)
+    for some in batches(tried, max(1, CELLS // size)):
+        kept = sparse.csr_array(np.arange(size) != some[:, None])
+        effects[some] = base - odds(model, data.variants(row, kept), np.arange(len(some)))
+    return effects
 
 
 def explain(model: Model, data: Subjects, row: int) -> dict[str, Any]:
@@ -52,10 +61,10 @@ def explain(model: Model, data: Subjects, row: int) -> dict[str, Any]:
     An `effect` is how much higher the probability of concern is with that contributor than without.
     """
     people = data.contributors(row)
-    whole = data.variants(row, np.ones((1, people.height), bool))
+    whole = data.variants(row, sparse.csr_array(np.ones((1, people.height), bool)))
     p = model.probabilities(whole, np.arange(1))
     base, predicted = float(odds(model, whole, np.arange(1))[0]), model.decide(p)[0]
-    effects = _effects(model, whole, 0, people.height, base) if people.height else np.zeros(0)
+    effects = _effects(model, data, row, people.height, base) if people.height else np.zeros(0)
     toward = pl.col("effect") * (1 if model.target.mask[predicted] else -1)
     people = people.with_columns(effect=expit(base) - expit(base - effects)).drop_nans("effect")
     moved = {group: base - float(odds(model, whole.leaving_out(group), np.arange(1))[0]) for group in data.groups}

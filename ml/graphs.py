@@ -1,5 +1,6 @@
 """Many small graphs held as one sparse matrix, cut into block-diagonal batches for PyG."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,14 +83,16 @@ class GraphSet:
         tensors = {name: torch.from_numpy(values) for name, values in layout.items()}
         return Data(x=self.features(nodes), adj_t=adjacency, **tensors).to(device())
 
-    def graph(self, index: int, **more: Any) -> Data:
-        """One graph with an ordinary `edge_index`, in both directions and without loops."""
-        start, end = self.starts[index : index + 2]
-        edges = self.adjacency.indptr[start : end + 1]
-        row = np.repeat(np.arange(end - start), np.diff(edges))
-        pairs = np.stack([row, self.adjacency.indices[edges[0] : edges[-1]] - start])
-        edge_index = torch.from_numpy(pairs[:, pairs[0] != pairs[1]])
-        return Data(x=self.features(np.arange(start, end)), edge_index=edge_index, **more)
+    def each(self) -> Iterator[tuple[Tensor, Tensor]]:
+        """Each graph's `x` and ordinary `edge_index`, in both directions and without loops."""
+        sizes, pairs = np.diff(self.starts), np.array(self.adjacency.nonzero(), np.int64)
+        pairs = pairs[:, pairs[0] != pairs[1]]
+        ends = np.searchsorted(pairs[0], self.starts)
+        pairs -= np.repeat(self.starts[:-1], np.diff(ends))
+        for graphs in self.parts(np.arange(len(sizes))) if len(sizes) else ():
+            x = self.features(np.arange(self.starts[graphs[0]], self.starts[graphs[-1] + 1]))
+            for graph, own in zip(graphs, x.split(sizes[graphs].tolist()), strict=True):
+                yield own.clone(), torch.from_numpy(pairs[:, ends[graph] : ends[graph + 1]].copy())
 
 
 def reply_graphs(data: ThreadData, table: Array, columns: Array) -> GraphSet:

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
@@ -117,7 +116,11 @@ def fit_kernel(x: Array, lesson: Lesson, strength: float = 1) -> State:
 
 
 def _similarity(state: State, x: Array) -> Array:
-    return np.asarray(rbf_kernel(x.astype(np.float32, copy=False), state["landmarks"], state["gamma"]))
+    """scikit-learn's `rbf_kernel` would work in double precision, at a quarter of the speed."""
+    x, marks = x.astype(np.float32, copy=False), state["landmarks"]
+    nearness = x @ (2 * marks.T) - np.square(marks).sum(axis=1)
+    nearness -= np.square(x).sum(axis=1, keepdims=True)
+    return np.asarray(np.exp(state["gamma"] * nearness))
 
 
 def kernel(state: State, x: Array) -> Array:

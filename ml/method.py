@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Generic, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
 
 from fauxward.core.tables import Array
 from fauxward.ml.memo import Memo
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 State: TypeAlias = dict[str, Any]  # JSON values, arrays, Polars columns, and lists and dicts of them
 
@@ -51,7 +54,7 @@ class Subjects(Memo):
         """The comments or users that one subject's score rests on."""
         raise NotImplementedError
 
-    def variants(self, row: int, kept: Array) -> "Subjects":
+    def variants(self, row: int, kept: "csr_array") -> "Subjects":
         """Copies of one subject, each with only the contributors that a row of the mask `kept` marks."""
         raise NotImplementedError
 

@@ -18,7 +18,8 @@ from fauxward.ml.sampling import sample_edges
 
 def post_graphs(graphs: GraphSet, ids: Sequence[str], y: Array) -> list[Data]:
     """A graph a post, with its `id` and `y` (-1 if unlabelled)."""
-    return [graphs.graph(row, id=id, y=torch.tensor([y[row]])) for row, id in enumerate(ids)]
+    rows = zip(graphs.each(), ids, y[:, None], strict=True)
+    return [Data(x, edges, y=torch.from_numpy(label), id=id) for (x, edges), id, label in rows]
 
 
 def user_features(network: Network) -> Array:

@@ -104,10 +104,10 @@ class SharerData(Subjects):
         rows = self.spreading.filter(c.post == row)
         return self.graph.users.select("id", "name")[rows["user"]].with_columns(rows["wrote"])
 
-    def variants(self, row: int, kept: Array) -> "SharerData":
+    def variants(self, row: int, kept: sparse.csr_array) -> "SharerData":
         copy, member = kept.nonzero()
         spreading = self.spreading.filter(c.post == row)[member].with_columns(post=copy)
-        data = SharerData(self.table[np.full(len(kept), row)], spreading, self.graph)
+        data = SharerData(self.table[np.full(kept.shape[0], row)], spreading, self.graph)
         data.posts_of = self.posts_of
         data._memo = {key: value for key, value in self._memo.items() if key in ("embedding", "rows")}
         return data

@@ -1,12 +1,7 @@
-"""What a comment's text shows by itself: its polarity, the paper's six counts, and signs of doubt."""
+"""What a comment's text shows by itself: the paper's six counts, and signs of doubt."""
 
-import re
-from functools import cache
-
-import numpy as np
 import polars as pl
 
-from fauxward.core.tables import Array
 from fauxward.core.text import TOKEN, URL
 
 DISPUTE = (
@@ -44,26 +39,3 @@ def count(texts: pl.Series, patterns: dict[str, str]) -> pl.DataFrame:
     text = pl.col("text").fill_null("").str.to_lowercase().str.replace_all("’", "'")
     lowered = texts.to_frame("text").select(text)
     return lowered.select(pl.col("text").str.count_matches(pattern).alias(name) for name, pattern in patterns.items())
-
-
-@cache
-def _scorable() -> tuple[str, list[str]]:
-    """A text can have a polarity only if it holds a word of TextBlob's lexicon or part of an emoticon."""
-    from textblob import _text, en
-
-    pieces = {piece for word in en.sentiment for piece in re.findall("[a-z]+", word.lower())[:1]}
-    faces = [r"\s*".join(map(pl.escape_regex, face.lower())) for faces in _text.EMOTICONS.values() for face in faces]
-    return "|".join(faces), sorted(pieces)
-
-
-def polarity(texts: pl.Series) -> Array:
-    """TextBlob's polarity, from its analyser directly, and only for the texts where it can be other than zero."""
-    from textblob.en import sentiment
-
-    faces, words = _scorable()
-    text = pl.col("text").str.to_lowercase()
-    known = text.str.replace_all("n't", " ").str.extract_all("[a-z]+").list.eval(pl.element().is_in(words)).list.any()
-    rows = texts.to_frame("text").select(known | text.str.contains(faces)).to_series().fill_null(False).arg_true()
-    values = np.zeros(len(texts), np.float32)
-    values[rows] = [sentiment(text)[0] for text in texts.gather(rows)]
-    return values

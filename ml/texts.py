@@ -10,6 +10,7 @@ from fauxward.core.tables import Array
 from fauxward.ml import signs
 from fauxward.ml.memo import Memo
 from fauxward.ml.ngrams import Counts
+from fauxward.ml.polarity import polarity
 
 
 class Texts(Memo):
@@ -29,7 +30,7 @@ class Texts(Memo):
 
     @cached_property
     def polarity(self) -> Array:
-        return signs.polarity(self.values)[:, None]
+        return polarity(self.values)[:, None]
 
     @cached_property
     def counts(self) -> Array:

@@ -131,11 +131,10 @@ class ThreadData(Subjects):
     def contributors(self, row: int) -> pl.DataFrame:
         return self.comments.filter(c.post == row).select("id", "author", "text")
 
-    def variants(self, row: int, kept: Array) -> "ThreadData":
+    def variants(self, row: int, kept: sparse.csr_array) -> "ThreadData":
         start, (copy, member) = np.searchsorted(self.post, row), kept.nonzero()
-        above = self.parent[start + member]
-        place = np.where(kept, kept.cumsum().reshape(kept.shape) - 1, -1)
-        parent = np.where(above < 0, -1, place[copy, (above - start).clip(0)])
+        above, place = self.parent[start + member], copy.astype(np.int64) * kept.shape[1]
+        parent = np.where(above < 0, -1, positions(pl.Series(place + above - start), pl.Series(place + member)))
         comments = self.comments.drop("id", "text")[start + member].with_columns(post=copy, parent=parent)
-        posts = self.table[np.full(len(kept), row)]
+        posts = self.table[np.full(kept.shape[0], row)]
         return ThreadData(Threads(posts, comments), self.texts, Texts(posts["text"], self.texts.cache))

@@ -90,9 +90,9 @@ class UserData(Subjects):
         users: Array = self.neighbours(np.array([row])).indices
         return self.graph.users.select("id", "name")[users]
 
-    def variants(self, row: int, kept: Array) -> "UserData":
-        view, columns = self.among(np.full(len(kept), row)), self.neighbours(np.array([row])).indices
-        view._rewired = pattern(np.append(0, kept.sum(axis=1).cumsum()), columns[kept.nonzero()[1]], len(self.graph))
+    def variants(self, row: int, kept: sparse.csr_array) -> "UserData":
+        view, columns = self.among(np.full(kept.shape[0], row)), self.neighbours(np.array([row])).indices
+        view._rewired = pattern(kept.indptr, columns[kept.indices], len(self.graph))
         return view
 
 

@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -29,6 +30,9 @@ if sys.argv[1] in ("score", "train"):
 print(flush=True)
 main()
 """
+
+# Without the reserve, the disk is sure to fill in the middle of a write.
+UNGUARDED = "import fauxward.graphdb.database as d; d.RESERVE_MB = 0; from fauxward.cli import main; main()"
 
 
 @pytest.fixture(scope="module")
@@ -140,23 +144,29 @@ def test_two_ingests_a_job_and_a_labeller_at_once(stage):
 def test_a_full_disk_gives_an_error_and_loses_nothing(stage, tmp_path):
     _, folder, _ = stage
     (disk := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk], capture_output=True).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=260m", "tmpfs", disk], capture_output=True).returncode:
         pytest.skip("mounting a small disk takes root")
     home = Workspace(disk / "workspace")
     try:
         (folder / "thread.csv").write_text(THREAD)
         home.ingest(folder / "thread.csv", "kept")
         home.label("p1", "real", "kept", by="ann")
-        with (disk / "filler").open("wb") as filler, suppress(OSError):
-            filler.write(bytes(shutil.disk_usage(disk).free - 100_000))
-        for arguments in (("ingest", folder / "a.csv", "-d", "more"), ("db", "backup", disk / "a.zip")):
+        generator.threads(600).write_csv(folder / "large.csv")
+        loading = "ingest", folder / "large.csv", "-d", "more"
+        with subprocess.Popen(
+            [sys.executable, "-c", UNGUARDED, *command(home, *loading)[3:]], stderr=subprocess.PIPE
+        ) as process:
+            until(lambda: "more" in home.datasets())
+            with (disk / "filler").open("wb") as filler, suppress(OSError):
+                os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(disk).free - 100_000)
+            assert b"could not write" in process.communicate()[1]
+        for arguments in (loading, ("db", "backup", disk / "a.zip")):
             done = cli(home, *arguments)
             assert done.returncode == 1 and "Traceback" not in done.stderr
         assert not (disk / "a.zip").exists()
         (disk / "filler").unlink()
-        home.db_stop()
-        cli_json(home, "ingest", folder / "a.csv", "-d", "more")
-        assert (home.stats("more")["posts"], home.post("p1", "kept")["labels"][-1]["by"]) == (100, "ann")
+        cli_json(home, *loading)
+        assert (home.stats("more")["posts"], home.post("p1", "kept")["labels"][-1]["by"]) == (600, "ann")
     finally:
         home.db_stop()
         subprocess.run(["umount", "--lazy", disk], check=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random as dice
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ import torch
 from helpers import THREAD, cli, cli_json, rows
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn import metrics as reference
 from sklearn.ensemble import HistGradientBoostingClassifier
 from textblob import TextBlob
@@ -18,11 +20,12 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch
 
 from fauxward import InputError, learning, problems
 from fauxward import demo as generator
-from fauxward.ml import calibration, heads, metrics, signs, topics
+from fauxward.ml import calibration, heads, metrics, topics
 from fauxward.ml.diffpool import BLOCK, sparse_diff_pool
 from fauxward.ml.explain import odds
 from fauxward.ml.graphs import GraphSet, with_loops
 from fauxward.ml.method import Lesson
+from fauxward.ml.polarity import polarity
 from fauxward.ml.splits import Split
 
 c = pl.col
@@ -59,18 +62,13 @@ def test_sparse_pooling_equals_pygs_dense_pooling(sizes, seed):
     torch.testing.assert_close((ours, gradients[0]), (theirs, gradients[1]), atol=1e-3, rtol=1e-3)
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [*"good Bad! not very isn't 好 :) : ( (!) XD x-d <3 well-off GREAT. ♥ 4 wouldn't've".split(), " "]
-        ),
-        max_size=6,
-    ),
-    st.sampled_from(["", " "]),
-)
-def test_polarity_is_textblobs(words, gap):
-    text = gap.join(words)
-    assert signs.polarity(pl.Series([text]))[0] == pytest.approx(TextBlob(text).sentiment.polarity)
+@pytest.mark.parametrize("gaps", [[""], [" "], [" ", " ", "", "\n\n", "\xa0"]])
+def test_polarity_is_textblobs(gaps):
+    words = """good Bad! not never very really isn't 好 :) : ( ) (!) ! XD x-d D <3 well-off GREAT. ♥ 4 wouldn't've a is
+    table fox Chair, etc. @name #sad http://t.co/xD " ' 118""".split()
+    draw = dice.Random(0)
+    texts = ["".join(word + draw.choice(gaps) for word in draw.choices(words, k=n % 9)) for n in range(2000)]
+    assert polarity(pl.Series(texts)) == pytest.approx([TextBlob(text).sentiment.polarity for text in texts], abs=1e-6)
 
 
 @given(st.integers(2, 4), st.integers(0, 99))
@@ -222,10 +220,18 @@ def test_cited_comments_move_the_score_more_than_random_ones(demo):
                 *(random.permutation(len(ids)) >= 5 for _ in range(10)),
             ]
         )
-        moved = odds(model, data.variants(row, kept), np.arange(12))
+        moved = odds(model, data.variants(row, sparse.csr_array(kept)), np.arange(12))
         cited, chance = cited + abs(moved[1] - moved[0]), chance + np.abs(moved[2:] - moved[0]).mean()
         assert sum(group["share"] for group in why["feature_groups"].values()) == pytest.approx(1, abs=0.01)
     assert cited > 2 * chance
+
+
+def test_among_very_many_comments_the_telling_ones_are_found(demo, load, name):
+    texts = ["Wow."] * 3000
+    texts[77], texts[2900] = "This is fake, the shadows are all wrong.", "I was there, it was just like this."
+    load("id,parent_id,text\np,,x\n" + "".join(f'c{n},p,"{text}"\n' for n, text in enumerate(texts)))
+    why = demo.explain("demo-ensemble", "p", name)
+    assert {why[side][0]["id"] for side in ("evidence", "counter_evidence")} == {"c77", "c2900"}
 
 
 def test_pretrained_encoders_their_cache_and_the_error_without_one(demo, load, name, tmp_path, monkeypatch):

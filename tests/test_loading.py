@@ -156,3 +156,8 @@ def test_the_offline_import_gives_the_graph_that_bolt_gives(home, fresh, name, t
     assert imported == over_bolt
     assert graph_of(fresh, name) == graph_of(home, name)
     assert fresh.ingest(folder, name, undirected=True)["loaded"] == 0
+
+
+def test_an_id_too_long_to_index_costs_only_its_row(load):
+    receipt = load(THREAD + f"{'x' * 9000},p1,p1,bob,,hello,,\n")
+    assert (receipt["loaded"], receipt["rejected_reasons"]) == (4, {"the id is longer than 4,000 bytes": 1})

@@ -35,8 +35,8 @@ class ReplyNetwork(nn.Module):
         self.head = nn.Sequential(nn.Dropout(0.5), nn.Linear(hidden, classes))
 
     def forward(self, graphs: Data) -> Tensor:
-        h = self.embed(graphs.x).relu()
-        h = h + self.convolve(propagate(graphs.adj_t, h)).relu()
+        h = self.embed(graphs.x).relu_()
+        h = h + self.convolve(propagate(graphs.adj_t, h)).relu_()
         weight = softmax(self.attend(h), graphs.batch, num_nodes=len(graphs.ptr) - 1)
         logits: Tensor = self.head(scatter(weight * h, graphs.batch, dim_size=len(graphs.ptr) - 1))
         return logits

@@ -46,7 +46,7 @@ def _embedded(data: SharerData, rows: Array, featuriser: State) -> Array:
 def _remember(data: SharerData, lesson: Lesson, featuriser: State, rows: Array) -> State:
     """Who spread the training posts of each class, and where those posts lie in the embedding."""
     members, labels = data.members[rows], np.eye(lesson.classes, dtype=np.float32)[lesson.y[rows]]
-    users = np.unique(members.indices)
+    users = np.flatnonzero(np.bincount(members.indices))
     some = slice(None, None, 1 + len(rows) // LANDMARKS)
     return {
         "users": users,
