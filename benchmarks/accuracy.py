@@ -129,7 +129,7 @@ def priority(dataset, trial, development):
 def veracity():
     trial = problems.trial(home, Request("comments", loaded("pheme9"), "veracity", ["false", "true"], group_by="story"))
     for method in ("ensemble", "tfidf"):
-        run("PHEME false or true, unseen story", "comments", trial, method)
+        run("PHEME false or true, unseen story", "comments", trial, method, developed_on(trial.data.table["story"], 2))
     trial = problems.trial(home, Request("comments", loaded("re"), split="given", choices=Choices(with_post=True)))
     for method in ("ensemble", "tfidf"):
         run("RumourEval 2019, given split", "comments", trial, method)

@@ -58,7 +58,7 @@ def steps(home, shape, files):
         return partial(subprocess.run, [*home.command(), *words, "-d", "d"], check=True, capture_output=True)
 
     def job():
-        (home.path / "inbox/new.csv").write_text("id,parent_id,text\nnew,1,a late reply\n".replace(",1,", f",{small},"))
+        (home.path / "inbox/new.csv").write_text(f"id,parent_id,text\nnew,{small},a late reply\n")
         assert home.jobs_run("j")["status"] == "ok"
 
     small = "1" if shape == "hub" else "s0"
@@ -105,8 +105,9 @@ def measure(shape, size):
 
 
 if __name__ == "__main__":
-    sizes = [int(word) for word in sys.argv[1:] if word.isdigit()] or SIZES
+    asked = [int(word) for word in sys.argv[1:] if word.isdigit()]
     for shape in [word for word in sys.argv[1:] if not word.isdigit()] or SHAPES:
+        sizes = asked or SIZES[shape != "usual" :]  # small data has much the same shape in all
         columns = [measure(shape, size) for size in sizes]
         print(f"\n| {shape} | {' | '.join(f'{size:,}' for size in sizes)} |\n|---|{'---|' * len(sizes)}")
         for name in columns[0]:

@@ -59,6 +59,11 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
+def each(records: list[Any], key: str) -> list[Any]:
+    """One field of many records."""
+    return [record.get(key) if type(record) is dict else None for record in records]
+
+
 def total(*counts: Any) -> int | None:
     """The sum of those counts that are known."""
     return sum(int(count) for count in counts if count is not None) if counts.count(None) < len(counts) else None

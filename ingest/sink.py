@@ -15,7 +15,7 @@ from fauxward.ingest.tables import LINE, cells_of
 
 c = pl.col
 FILE = "#file"
-FLUSH = 50_000
+FLUSH, MOST_HELD = 50_000, 500  # rows, and tables
 REQUIRED = {"items": ("id",), "users": ("id",), "shares": ("user", "post"), "follows": ("source", "target")}
 IDS = {
     "items": ("id", "parent", "thread", "author"),
@@ -46,6 +46,7 @@ class Sink:
         self.finishers: dict[str, Callable[[Sink], None]] = {}
         self._user_ids = pl.Categorical(pl.Categories.random())
         self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._held: dict[str, list[pl.DataFrame]] = defaultdict(list)
         self._frames: dict[str, list[pl.DataFrame]] = defaultdict(list)
         self._profiled: set[Any] = set()
         since, until = (self._bound(text) for text in (options.since, options.until))
@@ -53,6 +54,19 @@ class Sink:
 
     def item(self, **fields: Any) -> None:
         self._row("items", fields)
+
+    def items(self, **fields: Any) -> None:
+        """Many at once: a list is a column, and any other value holds for all."""
+        self._hold("items")
+        fields = {LINE: self.line, FILE: len(self.files) - 1} | fields
+        count = len(fields["id"])
+        columns = (
+            _column(name, value) if type(value) is list else _column(name, [value]).new_from_index(0, count)
+            for name, value in fields.items()
+        )
+        (held := self._held["items"]).append(pl.DataFrame(list(columns)))
+        if len(held) > MOST_HELD or sum(map(len, held)) >= FLUSH:
+            self._flush("items")
 
     def user(self, **fields: Any) -> None:
         self._row("users", fields)
@@ -94,15 +108,17 @@ class Sink:
         if len(rows) >= FLUSH:
             self._flush(kind)
 
+    def _hold(self, kind: str) -> None:
+        if rows := self._rows.pop(kind, None):
+            names = rows[0] | dict.fromkeys(sorted(set().union(*rows)))
+            self._held[kind].append(pl.DataFrame([_column(name, [row.get(name) for row in rows]) for name in names]))
+
     def _flush(self, kind: str) -> None:
-        if not (rows := self._rows.pop(kind, None)):
-            return
-        names = rows[0] | dict.fromkeys(sorted(set().union(*rows)))
-        columns = [_column(name, [row.get(name) for row in rows]) for name in names]
-        if kind == "labels":
-            self._frames[kind].append(pl.DataFrame(columns))
-        else:
-            self.add(kind, pl.DataFrame(columns), zone="UTC")
+        """Typing has a cost for each table, so small ones are held until they make a large one."""
+        self._hold(kind)
+        if held := self._held.pop(kind, None):
+            raw = pl.concat(held, how="diagonal", rechunk=True)
+            self._frames[kind].append(raw) if kind == "labels" else self.add(kind, raw, zone="UTC")
 
     def add(self, kind: str, raw: pl.DataFrame, order: Callable[[], str] | None = None, zone: str = "") -> None:
         """Take `items`, `users`, `shares` or `follows`. A column `label` holds classes of the load's target."""
@@ -210,7 +226,7 @@ class Sink:
     def records(self) -> Records:
         for finish in self.finishers.values():
             finish(self)
-        for kind in list(self._rows):
+        for kind in (*REQUIRED, "labels"):
             self._flush(kind)
 
         def joined(kind: str, schema: Mapping[str, Any]) -> pl.DataFrame:

@@ -143,7 +143,7 @@ def _quoted_rows(
         for line in lines:
             yield (latest := line)
 
-    def rows() -> Iterator[list[Any]]:
+    def rows() -> Iterator[tuple[Any, ...]]:
         reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
         while True:
             line = first + reader.line_num
@@ -162,8 +162,7 @@ def _quoted_rows(
                     reject(line, f"{len(row)} fields where the header has {width}", row)
                     continue
                 row = (row + [""] * width)[:width]
-            row.append(line)  # type: ignore[arg-type]
-            yield row
+            yield *row, line  # the garbage collector soon stops looking at a tuple, but never at a list
 
     stream = rows()
     while batch := list(islice(stream, min(size, 1 + 20 * BATCH // width))):

@@ -30,7 +30,7 @@ class ThreadData(Subjects):
     def __init__(self, threads: Threads, texts: Texts, post_texts: Texts) -> None:
         self.threads, self.comments, self.texts, self.post_texts = threads, threads.comments, texts, post_texts
         self.post, self.parent, self.text_of = (
-            self.comments[name].to_numpy() for name in ("post", "parent", "text_of")
+            self.comments[name].to_numpy(writable=True) for name in ("post", "parent", "text_of")
         )
         self.sizes = np.bincount(self.post, minlength=threads.posts.height)
         super().__init__(threads.posts, self.sizes > 0, "no comments")

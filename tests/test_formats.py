@@ -193,6 +193,26 @@ def test_pheme_layout(tmp_path):
     assert (sink.read, sink.read - records.count(), plan.new[2].rows["thread"].to_list()) == (4, 1, ["1"])
 
 
+def test_ced_layout(tmp_path):
+    replies = [
+        {"mid": "b", "parent": "", "uid": 8, "text": "假的", "date": "2013-01-01 08:00:00"},
+        {"mid": "c", "parent": "b", "uid": 9, "text": "", "date": "01月01日 18:46"},
+        "junk",
+    ]
+    files = {
+        "original-microblog/1_a_7.json": {"text": "x"},
+        "rumor-repost/1_a_7.json": replies,
+        "rumor-repost/2_d_7.json": [],
+    }
+    sink, records, _ = parsed(write_tree(tmp_path / "set", files))
+    assert records.items.select("id", "parent", "thread", "author", pl.col("created_at").dt.hour()).rows() == [
+        ("a", None, None, "7", None),
+        ("b", None, "a", "8", 0),
+        ("c", "b", "a", "9", None),
+    ]
+    assert sink.rejects.first.endswith("1_a_7.json, line 3: the id is missing")
+
+
 def test_mediaeval_from_files_to_run_files(home, name, tmp_path):
     draw = random.Random(0)
 

@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
-from fauxward.ingest.format import Format, guarded
+from fauxward.ingest.format import Format, each, guarded
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
+from fauxward.ingest.tables import LINE
 
 NAME = re.compile(r"\d+_([^_]+)_([^_]+)\.json")
 CLASSES = {"rumor-repost": "rumour", "non-rumor-repost": "non-rumour"}
@@ -33,23 +34,20 @@ def _read(source: Source, sink: Sink) -> None:
             url=f"https://weibo.com/{author}/{post}",
         )
 
-    def take_reply(record: dict[str, Any], sink: Sink) -> None:
-        date = record.get("date") or ""
-        sink.item(
-            id=record["mid"],
-            is_post=False,
-            parent=record.get("parent"),
-            thread=post,
-            author=record.get("uid"),
-            text=record.get("text"),
-            created_at=f"{date}+08:00" if date[:4].isdigit() else None,  # China time; a few dates have no year
-        )
-
-    if not isinstance(source.document, list):
+    if not isinstance(replies := source.document, list):
         guarded(take_post, source.document, sink)
         return
-    for sink.line, reply in enumerate(source.document, 1):
-        guarded(take_reply, reply, sink)
+    sink.items(
+        id=each(replies, "mid"),
+        is_post=False,
+        parent=each(replies, "parent"),
+        thread=post,
+        author=each(replies, "uid"),
+        text=each(replies, "text"),
+        # China time; a few dates have no year
+        created_at=[f"{date}+08:00" if str(date)[:4].isdigit() else None for date in each(replies, "date")],
+        **{LINE: list(range(1, len(replies) + 1))},
+    )
     if folder in CLASSES:
         sink.label("post", post, "rumour", CLASSES[folder])
         sink.concern["rumour"] = ["rumour"]

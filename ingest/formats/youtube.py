@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fauxward.ingest.format import guarded, json_format
+from fauxward.ingest.format import each, guarded, json_format
 from fauxward.ingest.sink import Sink
 
 
@@ -27,24 +27,22 @@ def _take(video: dict[str, Any], sink: Sink) -> None:
         media=video.get("thumbnail"),
     )
     sink.profile(author, name=video.get("channel") or video.get("uploader"))
-
-    def take(comment: dict[str, Any], sink: Sink) -> None:
-        sink.item(
-            id=comment["id"],
+    if comments := list(video.get("comments") or ()):
+        sink.items(
+            id=each(comments, "id"),
             is_post=False,
-            parent=id if comment.get("parent") == "root" else comment.get("parent"),
-            thread=id,
-            author=comment.get("author_id"),
-            text=comment.get("text"),
-            created_at=comment.get("timestamp"),
+            parent=[None if parent == "root" else parent for parent in each(comments, "parent")],
+            thread=str(id),
+            author=(authors := each(comments, "author_id")),
+            text=each(comments, "text"),
+            created_at=each(comments, "timestamp"),
             time_estimated=True,
-            likes=comment.get("like_count"),
-            likes_seen_at=seen_at,
+            likes=each(comments, "like_count"),
+            likes_seen_at=str(seen_at or ""),
         )
-        sink.profile(comment.get("author_id"), name=comment.get("author"))
-
-    for comment in video.get("comments") or ():
-        guarded(take, comment, sink)
+        names = zip(authors, each(comments, "author"), strict=True)
+        for account, name in {account: name for account, name in names if type(account) is str}.items():
+            sink.profile(account, name=name)
 
 
 def _is_video(record: dict[str, Any]) -> bool:
