@@ -82,7 +82,7 @@ def _header_row(rows: Sequence[Sequence[Any]], source: Source) -> tuple[int, int
 
 
 def delimited(source: Source, header: Sequence[str] | None = None) -> Table:
-    """With `header`, the columns go by position, and the first row is skipped unless it starts with a number."""
+    """With `header`, the columns go by position, and the table starts at the first row that starts with a number."""
     lines = source.head.split("\n", TITLE_ROWS)[:TITLE_ROWS]
     content = [number for number, line in enumerate(lines) if line.strip() and line[0] not in "#%"] or [0]
 
@@ -102,9 +102,10 @@ def delimited(source: Source, header: Sequence[str] | None = None) -> Table:
     if score and not header and (lines[row][0] not in "#%" or len(cells(separator)[row]) == merit(separator)[1]):
         names, skip = _names(cells(separator)[row]), row + 1
     else:
-        first = cells(separator)[content[0]]
-        is_data = bool(first) and first[0].strip().isdigit()
-        names, skip, score = list(header or _names(first)), content[0] + (bool(header) and not is_data), 0
+        rows = cells(separator)
+        numbered = (number for number in content if rows[number] and rows[number][0].strip()[:1].isdigit())
+        skip = next(numbered, content[0] + 1) if header else content[0]
+        names, score = list(header or _names(rows[content[0]])), 0
     return Table(names, partial(_delimited_rows, source, names, separator, skip), bool(score or header))
 
 

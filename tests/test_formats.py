@@ -213,6 +213,34 @@ def test_ced_layout(tmp_path):
     assert sink.rejects.first.endswith("1_a_7.json, line 3: the id is missing")
 
 
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace(",", "\t"),
+        lambda text: f"Exported in 2022\n\n{text},,,\n",
+        lambda text: text.replace(",", ";").replace("\n", "\r\n") + ";;;\r\n",
+    ],
+)
+def test_research_tables_survive_a_spreadsheet(resave, tmp_path):
+    files = {
+        "Other_Graphs/1/nodes.csv": "id,time,friends,followers\n11,0,5,6\n12,30,7,8\n",
+        "task_2_dev.csv": "a,b\n101,1\n102,2\n",
+        "task_3_test.csv": 'a,b,c\n5001,101,"they ""know"""\n5002,102,nice day\n',
+    }
+    (_, clean, _), (sink, saved, _) = (
+        parsed(write_tree(tmp_path / name, {path: change(text) for path, text in files.items()}))
+        for name, change in (("clean", str), ("saved", resave))
+    )
+    assert clean.items["text"].to_list() == [None, 'they "know"', "nice day"] and not sink.rejects.reasons
+    assert saved.items.drop("line").equals(clean.items.drop("line"))
+    assert all(getattr(saved, table).equals(getattr(clean, table)) for table in ("users", "shares", "labels"))
+
+
+def test_ones_own_user_info_is_read_by_its_header(tmp_path):
+    (path := tmp_path / "user_info.csv").write_text("id,label,followers\n1,bot,30\n")
+    assert parsed(path)[1].users.select("id", "followers").rows() == [("1", 30)]
+
+
 def test_mediaeval_from_files_to_run_files(home, name, tmp_path):
     draw = random.Random(0)
 

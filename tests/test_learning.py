@@ -20,7 +20,7 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch
 
 from fauxward import InputError, learning, problems
 from fauxward import demo as generator
-from fauxward.ml import calibration, heads, metrics, topics
+from fauxward.ml import calibration, heads, metrics
 from fauxward.ml.diffpool import BLOCK, sparse_diff_pool
 from fauxward.ml.explain import odds
 from fauxward.ml.graphs import GraphSet, with_loops
@@ -106,15 +106,6 @@ def test_no_group_straddles_a_split(groups, seed):
         assert all(
             set(train) | set(val) == set(fold.train) for train, val in split.validation(table, y, fold.train, 3, seed)
         )
-
-
-def test_topics_are_taken_out_and_what_tells_classes_apart_stays():
-    event, everyone = np.arange(400) // 200, np.arange(400)
-    y = (everyone % 200 < np.where(event, 150, 50)).astype(int)  # so that the event gives the class away in part
-    x = np.column_stack([event, 1 - event, 2 * y - 1]).astype(np.float32)
-    basis = topics.directions(x, Lesson(y, everyone, everyone[:0], 2, 0, event))
-    np.testing.assert_allclose(x - x @ basis @ basis.T, x * [0, 0, 1], atol=1e-6)
-    assert topics.directions(x, Lesson(y, everyone, everyone[:0], 2, 0, y)).size == 0
 
 
 def test_a_rare_class_is_predicted_on_its_side_of_the_threshold():

@@ -11,7 +11,9 @@ from fauxward.ingest.tables import LINE, delimited
 
 NAME = re.compile(r"user_graph\.csv|user_info\.csv|task_([123])_(dev|test)\.csv")
 USER_INFO = "id created_at verified description_length favourites followers statuses friends country state city"
-ID, CODE = r'"?(\d+)"?\s*', r'"?(\d)"?\s*'
+ID, CODE = r'"?(\d+)"? *', r'"?(\d)(?:\.0)?"? *'
+EMPTY_ROW = re.compile(r"([,;\t]+|```)\n?")
+PROFILE_ROW = re.compile(r'^"?\d+[^\n]{8,40}\b(true|false|0|1)\b(\W+\d+){5}', re.IGNORECASE | re.MULTILINE)
 ROWS = {  # the fields before the text, which is last and may hold commas and line breaks, quoted or not
     ("1", "dev"): [ID, *[CODE] * 9],
     ("1", "test"): [ID],
@@ -42,7 +44,7 @@ def _label_user(user: str, code: str, sink: Sink) -> None:
 def _read_users(source: Source, task: str, part: str, sink: Sink) -> None:
     def take(row: dict[str, str], sink: Sink) -> None:
         if part == "dev":
-            _label_user(row["id"].strip(), row["label"].strip(), sink)
+            _label_user(row["id"].strip(), row["label"].strip().removesuffix(".0"), sink)
         sink.user(id=row["id"], split="train" if part == "dev" else "test")
 
     for batch in delimited(source, ["id", "label"]).batches(sink.reject):
@@ -56,10 +58,12 @@ def _rows(source: Source, start: re.Pattern[str]) -> Iterator[tuple[int, str]]:
     first, row = 0, ""
     with source.text() as lines:
         for number, line in enumerate(lines, 1):
+            if EMPTY_ROW.fullmatch(line):
+                continue
             known = start.match(row)
             quoted = known and row[known.end() :].startswith('"') and row.count('"') % 2 and len(row) < 2000
             if (start.match(line) and not (quoted and start.groups == 1)) or (
-                re.match(r"\d+[,;]", line) and not quoted
+                re.match(r"\d+[,;\t]", line) and not quoted
             ):
                 if first:
                     yield first, row
@@ -70,7 +74,7 @@ def _rows(source: Source, start: re.Pattern[str]) -> Iterator[tuple[int, str]]:
 
 
 def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
-    start = re.compile("".join(rf"{field}[,;]\s*" for field in ROWS[task, part]))
+    start = re.compile("".join(rf"{field}[,;\t] *" for field in ROWS[task, part]))
     strongest: dict[tuple[str, str], str] = {}
 
     def take(row: str, sink: Sink) -> None:
@@ -81,8 +85,8 @@ def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
         if wrong := set(codes) - set(STANCES):
             raise ValueError(f"a category's label is 1, 2 or 3, not {min(wrong)}")
         text = row[found.end() :].strip()
-        if re.fullmatch(r'"([^"]|"")*"', text):
-            text = text[1:-1].replace('""', '"')
+        if quoted := re.fullmatch(r'"((?:[^"]|"")*+)"[,;\t]*', text):
+            text = quoted[1].replace('""', '"')
         if len(user) == 2:
             _label_user(user[0], user[1], sink)
         sink.item(
@@ -105,4 +109,10 @@ def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
         sink.label("user", user, category, STANCES[code])
 
 
-FORMAT = Format("mediaeval", lambda source: bool(NAME.fullmatch(source.parts[-1])), _read, by_path=True)
+def _matches(source: Source) -> bool:
+    """People give the name user_info.csv to tables of their own too, which must not be read by position."""
+    name = source.parts[-1]
+    return bool(NAME.fullmatch(name) and (name != "user_info.csv" or PROFILE_ROW.search(source.head)))
+
+
+FORMAT = Format("mediaeval", _matches, _read, by_path=True)

@@ -18,7 +18,6 @@ from fauxward.ml.method import Choices, Learner, Lesson, Method, State
 from fauxward.ml.methods import tfidf
 from fauxward.ml.shape import thread_shape
 from fauxward.ml.threads import ThreadData
-from fauxward.ml.topics import topic_free
 
 SCHEDULE = training.Schedule(batch=64, rate=1e-3, decay=1e-3, epochs=25, patience=3, least_steps=8)
 MOST_IN_TRAINING = 200  # comments of a thread
@@ -109,11 +108,11 @@ METHOD = Method(
     "ensemble",
     (
         Learner("network", _fit_network, _run_network),
-        topic_free("sentences", _pooled, partial(heads.fit_linear, strength=0.5), heads.linear),
-        topic_free("similar threads", _pooled, heads.fit_kernel, heads.kernel),
+        heads.linear_learner("sentences", _pooled, strength=0.5),
+        heads.learner("similar threads", _pooled, heads.fit_kernel, heads.kernel),
         tfidf.COMMENTS,
         heads.trees_learner("shape", lambda data, rows, _: thread_shape(data)[rows]),
-        _with_post(topic_free("post", _post, partial(heads.fit_linear, strength=0.3), heads.linear, blocks=2)),
+        _with_post(heads.linear_learner("post", _post, strength=0.5)),
         _with_post(tfidf.POST),
     ),
     members=5,
