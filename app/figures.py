@@ -1,5 +1,4 @@
-"""Plots of an evaluation, for the dashboard and the HTML report.
-Colours are Okabe and Ito's, for colour-blind readers."""
+"""Plots of an evaluation, for the dashboard and the HTML report, in Okabe and Ito's colours for the colour-blind."""
 
 import html
 from typing import Any

@@ -69,14 +69,12 @@ def _derived(home: Base, dataset: str, network: Network, derive: Callable[[Netwo
     """Cached under the file that the network is mapped from, so that the two cannot be of different moments."""
     if (source := getattr(network.starts.base, "filename", None)) is None:
         return derive(network)
-    found: Array = home.cache.get(dataset, derive.__name__, lambda: {"values": derive(network)}, version=source)[
-        "values"
-    ]
-    return found
+    found = home.cache.get(dataset, derive.__name__, lambda: {"values": derive(network)}, version=source)
+    return np.asarray(found["values"])
 
 
 def _require(ids: Sequence[str] | None, table: pl.DataFrame, of: str) -> None:
-    if ids and (missing := set(ids) - set(table["id"])):
+    if ids and (missing := set(ids) - set(table["id"].filter(table["id"].is_in(list(ids))))):
         raise InputError(f"There is no {of} '{min(missing)}' in this dataset.")
 
 

@@ -151,8 +151,7 @@ def compare(home: Base, references: list[str], dataset: str | None, trial: Trial
 
 
 def retrain(home: Base, name: str, dataset: str | None, *, promote: bool) -> dict[str, Any]:
-    """Train a new version as the one in use was trained, keeping half of the newer labels from both to
-    judge them by."""
+    """Train a new version like the one in use. Half of the newer labels are kept from both, to judge them by."""
     card = home.store.card(name)
     request, old = request_of(card, dataset=dataset or card["dataset"]), load(home, card)
     trial = problems.trial(home, request, strict=False)

@@ -342,8 +342,7 @@ class Workspace(Base):
         return Export(self, dataset, what, ids, model, real_names, images_only).write(Path(output))
 
     def forget(self, dataset: str, *, user: str | None = None, post: str | None = None, all: bool = False) -> Result:
-        """Erase a user, a post with its thread, or the dataset.
-        Lists the models and backups that may derive from it."""
+        """Erase a user, a post with its thread, or the dataset, and list the models and backups that may hold it."""
         from fauxward import forgetting
 
         return forgetting.forget(self, dataset, user, post, whole=all)

@@ -73,6 +73,26 @@ def epoch(network, graphs, rows, block=1):
         optimiser.step()
 
 
+def merged(rows, comments):
+    """The recipe's time for a load. Like ours, it starts from an empty workspace whose server is not running."""
+    with workspace() as home:
+        seconds = timed(lambda: home.db.ensure_schema() or peers.merge_threads(home.db, "d", rows()))[0]
+        assert home.db.value("MATCH (:Comment)-[r:REPLIES_TO]->() RETURN count(r)") == comments
+    return seconds
+
+
+def csv_rows(path):
+    return pl.read_csv(path, schema_overrides={"id": str, "parent_id": str}).to_dicts()
+
+
+def load():
+    generated.threads(10_000, 100).write_csv(path := SCRATCH / "million.csv")
+    with workspace() as home:
+        ours = timed(home.ingest, path, "d")[0]
+        assert home.stats("d")["comments"] == 1_000_000
+    row("Loading a million comments from CSV, against MERGE", ours, merged(partial(csv_rows, path), 1_000_000), 4)
+
+
 def ced():
     epochs, infer = [], training.infer
     training.infer = lambda *arguments: epochs.append(1) or infer(*arguments)  # called once an epoch, for validation
@@ -131,11 +151,8 @@ def ced():
         assert result["steps"][0]["scored"] == len(posts)
         row("The job after 1% of threads changed, against scoring all", seconds, whole, 20)
         pages(home, "ced", "CED", post=posts[5], user=pulling.posts(home, "ced")["author"][5])
-    with workspace() as home:
-        home.db.ensure_schema()
-        slow_load = timed(lambda: peers.merge_threads(home.db, "ced", ced_rows()))[0]
-        assert home.query("MATCH (:Comment)-[r:REPLIES_TO]->() RETURN count(r) AS n")["rows"] == [{"n": 993_210}]
-    row("Loading CED's million comments into an empty workspace, against MERGE", loading, slow_load, 4)
+    slow_load = merged(ced_rows, 993_210)
+    row("Loading CED into an empty workspace, against MERGE", loading, slow_load, 4)
     row(
         "CED from files to scores, against the recipe",
         loading + learning + scoring,
@@ -161,8 +178,7 @@ def writes():
         home.db_start()
 
         def merge(name):
-            rows = pl.read_csv(path, schema_overrides={"id": str, "parent_id": str}).to_dicts()
-            peers.merge_threads(home.db, f"peer {name}", rows)
+            peers.merge_threads(home.db, f"peer {name}", csv_rows(path))
 
         # In turns, and the best of three, so that the server is as warm for one as for the other.
         turns = [(timed(home.ingest, path, name)[0], timed(merge, name)[0]) for name in ("a", "b", "all")]
@@ -257,6 +273,7 @@ def follows(edges, first, again):
 
 PARTS = {
     "ced": ced,
+    "load": load,
     "writes": writes,
     "scores": write_scores,
     "follows-3": partial(follows, 3_000_000, 30, 300),

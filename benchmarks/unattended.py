@@ -11,18 +11,30 @@ from common import best, workspace
 from fauxward import cluster
 from fauxward.jobs.history import History
 
+JOB = """[jobs.a]
+dataset = "d"
+schedule = "* * * * * *"
+steps = [{step = "ingest", folder = "inbox"}, {step = "score", model = "m"}]"""
+
 
 def scheduler(runs=200):
     with workspace() as home:
-        (home.path / "inbox").mkdir()
-        job = 'dataset = "d"\nschedule = "* * * * * *"\nsteps = [{step = "ingest", folder = "inbox"}]\n'
-        (home.path / "jobs.toml").write_text(f"[jobs.a]\n{job}")
-        with subprocess.Popen([*home.command(), "jobs", "serve"], stdout=subprocess.DEVNULL) as server:
+        (inbox := home.path / "inbox").mkdir()
+        generated.threads(100, 20).write_csv(inbox / "threads.csv")
+        home.ingest(inbox, "d")
+        home.train("comments", "d", "m", method="tfidf", evaluate=False)
+        (home.path / "jobs.toml").write_text(JOB)
+        with subprocess.Popen(
+            [*home.command(), "jobs", "serve"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as server:
             for mark in (10, runs // 2, runs):
                 with History(home) as history:
                     while len(history.runs("a", mark, "ok")) < mark:
                         time.sleep(1)
-                print(f"After {mark} runs: {psutil.Process(server.pid).memory_info().rss / 1e6:.1f} MB", flush=True)
+                held = [psutil.Process(pid).memory_info().rss / 1e6 for pid in (server.pid, home.db_status()["pid"])]
+                print(
+                    f"After {mark} runs: the scheduler holds {held[0]:.1f} MB, and Neo4j {held[1]:.0f} MB", flush=True
+                )
             server.terminate()
 
 
@@ -35,9 +47,12 @@ def ray():
         home.ingest(home.path / "threads.csv", "d")
         home.train("comments", "d", "m", method="tfidf", evaluate=False)
         ray.init(num_cpus=1, include_dashboard=False, logging_level="ERROR")
-        seconds = {}
+        local, seconds = best(lambda: home.cache.clear("d") or home.score("m", "d"), 2)[0], {}
         for parts in (1, 11):
             cluster.PART = -(-1000 // parts)
             seconds[parts] = best(lambda: home.score("m", "d", ray="auto"), 2)[0]
-        print(f"One part {seconds[1]:.2f} s; each further part {(seconds[11] - seconds[1]) / 10:.2f} s")
+        print(
+            f"Locally {local:.2f} s; as one part {seconds[1]:.2f} s; each further part "
+            f"{(seconds[11] - seconds[1]) / 10:.2f} s"
+        )
         ray.shutdown()

@@ -4,7 +4,7 @@ WORKDIR /source
 COPY . .
 # Torch comes first and from its makers' CPU builds, which spares the image several gigabytes of CUDA.
 RUN pip install --no-cache-dir uv \
-    && uv pip install --system --no-cache --torch-backend cpu --constraint constraints.txt . \
+    && uv pip install --system --no-cache --compile-bytecode --torch-backend cpu --constraint constraints.txt . \
     && useradd --create-home --uid 1000 fauxward \
     && install -d -o fauxward -m 700 /workspace
 

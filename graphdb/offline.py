@@ -13,6 +13,7 @@ from fauxward.graphdb.plan import Plan
 c = pl.col
 SEPARATOR = "\x1f"  # between the values of a list
 TYPES = {pl.Int64(): "long", pl.Float64(): "double", pl.Boolean(): "boolean", TIME: "datetime", TEXTS: "string[]"}
+DATETIME = "%Y-%m-%dT%H:%M:%S%.3fZ"
 ENDS = {"source": ":START_ID", "target": ":END_ID"}
 
 
@@ -23,20 +24,15 @@ def write_files(folder: Path, dataset: str, plan: Plan) -> tuple[list[str], list
     arguments += [f"--read-buffer-size={_buffer(plan)}", f"--report-file={folder / 'report'}"]
 
     def put(kind: str, name: str, parts: Iterable[pl.DataFrame]) -> int:
+        """Returns the rows written, less the mirrors of mutual edges."""
         path, count = folder / f"{len(arguments)}.csv", 0
         with path.open("wb") as file:
             for part in parts:
-                mirrors = int(part["mirror"].sum()) if "mirror" in part and kind == "relationships" else 0
-                _typed(
-                    part.drop("mirror", strict=False) if kind == "relationships" else part,
-                    ENDS if kind == "relationships" else {"key": ":ID"},
-                ).write_csv(
-                    file,
-                    include_header=not file.tell(),
-                    quote_style="non_numeric",
-                    datetime_format="%Y-%m-%dT%H:%M:%S%.3fZ",
+                rows, special = (part, {"key": ":ID"}) if kind == "nodes" else (part.drop("mirror", strict=False), ENDS)
+                _typed(rows, special).write_csv(
+                    file, include_header=not file.tell(), quote_style="non_numeric", datetime_format=DATETIME
                 )
-                count += part.height - mirrors
+                count += part.height - (int(part["mirror"].sum()) if rows.width < part.width else 0)
                 advance(part.height)
         if count:
             arguments.append(f"--{kind}={name}={path}")

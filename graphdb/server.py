@@ -107,7 +107,7 @@ class Server:
         while running := self.processes():
             for process in running:
                 with suppress(psutil.NoSuchProcess):
-                    process.terminate() if time.monotonic() < deadline else process.kill()
+                    (process.terminate if time.monotonic() < deadline else process.kill)()
             psutil.wait_procs(running, timeout=0.1)
 
     def admin(self, *arguments: str) -> None:

@@ -118,7 +118,10 @@ class Sink:
         self._hold(kind)
         if held := self._held.pop(kind, None):
             raw = pl.concat(held, how="diagonal", rechunk=True)
-            self._frames[kind].append(raw) if kind == "labels" else self.add(kind, raw, zone="UTC")
+            if kind == "labels":
+                self._frames[kind].append(raw)
+            else:
+                self.add(kind, raw, zone="UTC")
 
     def add(self, kind: str, raw: pl.DataFrame, order: Callable[[], str] | None = None, zone: str = "") -> None:
         """Take `items`, `users`, `shares` or `follows`. A column `label` holds classes of the load's target."""

@@ -14,8 +14,7 @@ SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads:
-    """Cut at a time, an age (`90m`, `1h`, `5d`) or a number of comments.
-    Likes go too, since they were counted later."""
+    """Cut at a time, an age (`90m`, `1h`, `5d`) or a number of comments. Likes were counted later, so they go too."""
     posts, comments, text = pl.repeat(True, threads.posts.height, eager=True), threads.comments, moment.strip()
     if text.isdecimal():
         kept = comments.select((~c.placeholder).cum_sum().over("post") <= int(text)).to_series()

@@ -27,8 +27,7 @@ ENGLISH_WORD = r"(?i)\b(the|and|is|this|that|of|you|it|are|what|to|not)\b"
 
 
 def fit_encoder(wish: str | None, texts: Texts, rows: Array, seed: int) -> State:
-    """`wish` is lsa, accurate, fast, a model's name or folder, or fast:NAME.
-    Only `rows` of the texts are learnt from."""
+    """`wish` is lsa, accurate, fast, a model's name or folder, or fast:NAME. Only `rows` are learnt from."""
     wish = wish or ("accurate" if len(texts) <= MOST_FOR_ACCURATE else "fast")
     if wish == "lsa":
         return {"name": "lsa", "lsa": fit_lsa(texts.terms, rows, seed)}

@@ -29,9 +29,7 @@ class Trial:
     choices: Choices
     tested_on: Subjects | None = None  # the same subjects at an earlier moment
     moments: dict[str, Callable[[], Subjects]] = field(default_factory=dict)  # for the curve of early detection
-    elsewhere: Callable[[str, str | None], list[tuple[State, Array, Array]]] | None = (
-        None  # runs the folds on a cluster
-    )
+    elsewhere: Callable[[str, str | None], list[tuple[State, Array, Array]]] | None = None  # runs folds on a cluster
 
     @property
     def rows(self) -> Array:

@@ -76,7 +76,7 @@ class ThreadData(Subjects):
 
     def feature(self, group: str) -> Array:
         """One group's columns for every comment; zeros if the group is left out."""
-        values = self.memo(group, getattr(self, f"_{group}"))
+        values = self.memo(group, lambda: self._columns(group))
         return np.zeros_like(values) if group in self.without else np.asarray(values)
 
     def mean(self, values: Array) -> Array:
@@ -85,19 +85,15 @@ class ThreadData(Subjects):
         starts = np.append(0, np.cumsum(self.sizes))
         return np.asarray(sparse.csr_array((shares, np.arange(len(shares)), starts), (len(self), len(shares))) @ values)
 
-    def _polarity(self) -> Array:
-        return self.texts.polarity.take(self.text_of, axis=0)
-
-    def _endorsement(self) -> Array:
-        return signed_log(self.comments["likes"].fill_null(0).to_numpy().astype(np.float32))[:, None]
-
-    def _counts(self) -> Array:
-        return self.texts.counts.take(self.text_of, axis=0)
-
-    def _timing(self) -> Array:
-        """The log of the minutes since the post, and whether that is known."""
-        minutes = self.threads.ages().to_numpy() / 60
-        return np.column_stack([np.log1p(np.nan_to_num(minutes).clip(0)) / 3, ~np.isnan(minutes)]).astype(np.float32)
+    def _columns(self, group: str) -> Array:
+        if group == "endorsement":
+            return signed_log(self.comments["likes"].fill_null(0).to_numpy().astype(np.float32))[:, None]
+        if group == "timing":  # the log of the minutes since the post, and whether that is known
+            minutes = self.threads.ages().to_numpy() / 60
+            return np.column_stack([np.log1p(np.nan_to_num(minutes).clip(0)) / 3, ~np.isnan(minutes)]).astype(
+                np.float32
+            )
+        return (self.texts.polarity if group == "polarity" else self.texts.counts).take(self.text_of, axis=0)
 
     def familiar(self, rows: Array) -> State:
         words = self.documents[rows][:, : len(self.texts.terms.words)]

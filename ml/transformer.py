@@ -120,9 +120,8 @@ class Transformer:
 
     def _run(self, texts: list[Array], advance: Callable[[float], None]) -> Array:
         """The mean of the last layer. A batch holds texts of one length, so there is no padding to pay for."""
-        frame = self._tokenizer.encode(
-            "query:" if re.search(r"\be5\b", self.name.lower()) else ""
-        ).ids  # E5 wants a prefix
+        prefix = "query:" if re.search(r"\be5\b", self.name.lower()) else ""  # E5 was trained with it
+        frame = self._tokenizer.encode(prefix).ids
         lengths, vectors = np.array([len(ids) for ids in texts]), np.zeros((len(texts), self.width), np.float16)
         for length in np.unique(lengths):
             same = np.flatnonzero(lengths == length)

@@ -75,9 +75,8 @@ class UserData(Subjects):
 
     def labelled(self, state: State, featuriser: State) -> tuple[Array, Array]:
         """The training labels that a model remembers: their users' rows here, and their classes as indicator rows."""
-        rows = np.append(self.latest("rows", (featuriser,), lambda: self.graph.rows_of(featuriser)), -1)[
-            state["anchors"]
-        ]
+        here = self.latest("rows", (featuriser,), lambda: self.graph.rows_of(featuriser))
+        rows = np.append(here, -1)[state["anchors"]]
         kept = (rows >= 0) & ("labels" not in self.without)
         return rows[kept], np.eye(state["classes"], dtype=np.float32)[state["y"][kept]]
 

@@ -20,6 +20,7 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch
 
 from fauxward import InputError, learning, problems
 from fauxward import demo as generator
+from fauxward.core.files import remove
 from fauxward.ml import calibration, heads, metrics
 from fauxward.ml.diffpool import BLOCK, sparse_diff_pool
 from fauxward.ml.explain import odds
@@ -244,6 +245,18 @@ def test_pretrained_encoders_their_cache_and_the_error_without_one(demo, load, n
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     assert cli(demo, "score", "fast", "-d", name, env=offline).returncode == 0
     assert "--encoder lsa" in cli(demo, "train", "comments", "-d", name, "--name", "x", env=offline).stderr
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize(("task", "dataset"), [("comments", "demo"), ("users", "network")])
+def test_a_gpu_agrees_with_the_cpu(task, dataset, demo, network, name, tmp_path):
+    demo.train(task, dataset, name, evaluate=False)
+    there = scores(demo, name, dataset, tmp_path)["concern"]
+    remove(demo.folder("cache"))
+    cli_json(
+        demo, "score", name, "-d", dataset, "-o", tmp_path / "a.csv", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    )
+    np.testing.assert_allclose(there, pl.read_csv(tmp_path / "a.csv").sort("id")["concern"], atol=0.02)
 
 
 def test_too_few_labels(load, home, name):

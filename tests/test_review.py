@@ -9,7 +9,7 @@ import pytest
 from helpers import THREAD, cli, cli_json, graph_of, rows
 from python_calamine import CalamineWorkbook
 
-from fauxward import InputError
+from fauxward import InputError, scoring
 from fauxward import demo as generator
 from fauxward.dashboard import drawing
 
@@ -164,3 +164,24 @@ def test_a_thread_of_20_000_comments_is_drawn_in_part_and_read_in_order(load, ho
     assert len(drawn) <= drawing.MOST_DRAWN + 1 and {"n0", "n20000"} <= set(drawn)
     order = drawing.reading_order(found["comments"]["parent"].to_numpy())
     assert found["comments"]["id"].gather(order[:3]).to_list() == ["n1", "n3", "n10"] and len(order) == 20_000
+
+
+def test_labels_and_scores_brought_up_to_date_equal_a_fresh_pull(demo, load, name):
+    def seen():
+        return demo.labels(name).rows(), scoring.latest(demo, name, "post")[1].sort("id").rows()
+
+    load(THREAD + "p3,,p3,cy,,Unlabelled,,\n")
+    demo.score("demo", name)
+    for change in (
+        lambda: demo.label("p3", "fake", name, by="ann"),
+        lambda: demo.label("p1", "real", name, by="ann"),
+        lambda: demo.undo("p3", name, by="ann"),
+        lambda: load("id,parent_id,text\nc7,p2,Is this real?\n") and demo.score("demo", name, changed=True),
+        lambda: load("id,parent_id,text\nc8,p3,Wow.\n") and demo.score("demo", name, changed=True),
+        lambda: demo.score("demo", name),
+    ):
+        before = seen()
+        change()
+        after = seen()
+        demo.cache.clear(name)
+        assert before != after == seen()

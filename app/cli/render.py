@@ -53,11 +53,8 @@ def fields(result: Result) -> None:
             _line(f"{name}:")
             _table(value, list(dict.fromkeys(key for row in value[:MOST_ROWS] for key in row)))
         elif isinstance(value, dict) and value:
-            _line(
-                "\n  ".join(
-                    [f"{name}:", *(f"{key}: {_text(inner)}" for key, inner in value.items() if inner is not None)]
-                )
-            )
+            lines = (f"  {key}: {_text(inner)}" for key, inner in value.items() if inner is not None)
+            _line("\n".join([f"{name}:", *lines]))
         elif value not in (None, [], {}):
             _line(f"{name.replace('_', ' ')}: {_text(value)}")
 
@@ -113,17 +110,13 @@ def report(result: Result) -> None:
 
 def card(result: Result) -> None:
     shown = ("name", "version", "task", "method", "dataset", "target", "labels", "trained_at")
-    if "models" in result:
-        _table(result["models"], shown) if result["models"] else _line(
-            "There is no model yet; `fauxward train` makes one."
-        )
+    if result.get("models") == []:
+        _line("There is no model yet; `fauxward train` makes one.")
+    elif "models" in result:
+        _table(result["models"], shown)
     else:
-        fields(
-            {
-                name: result.get(name)
-                for name in (*shown, "classes", "concern", "threshold", "encoder", "versions", "deleted")
-            }
-        )
+        more = "classes", "concern", "threshold", "encoder", "versions", "deleted"
+        fields({name: result.get(name) for name in (*shown, *more)})
         if result.get("evaluation"):
             report(result["evaluation"])
 

@@ -1,5 +1,4 @@
-"""The methods that the FauxWard paper compares with, as far as text and metadata allow.
-docs/methods.md has the gaps."""
+"""The FauxWard paper's baselines, as far as text and metadata allow. docs/methods.md has the gaps."""
 
 import numpy as np
 import polars as pl

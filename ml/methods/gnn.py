@@ -25,8 +25,7 @@ SAMPLED = training.Schedule(batch=512, rate=0.01, decay=5e-4, epochs=50, patienc
 
 
 class TwoLayers(nn.Module):
-    """Each layer takes a block: a sparse matrix from its inputs to its outputs, and its outputs' rows
-    among the inputs."""
+    """Each layer takes a block: a sparse matrix from inputs to outputs, and the outputs' rows among the inputs."""
 
     def __init__(self, sage: bool, features: int, classes: int, hidden: int = 64) -> None:
         super().__init__()

@@ -84,9 +84,8 @@ def _training_votes(data: SharerData, lesson: Lesson, featuriser: State) -> Arra
         part = part if len(np.unique(part)) > 1 else np.arange(len(part)) % PARTS
         order = np.argsort(np.argsort(part, kind="stable"))
         others = ((each, _remember(data, lesson, featuriser, lesson.train[part != each])) for each in np.unique(part))
-        return np.vstack([_votes(memory, data, lesson.train[part == each], featuriser) for each, memory in others])[
-            order
-        ]
+        votes = [_votes(memory, data, lesson.train[part == each], featuriser) for each, memory in others]
+        return np.vstack(votes)[order]
 
     return data.latest("votes", (featuriser, data.without, lesson.train), build)
 
