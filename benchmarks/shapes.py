@@ -2,7 +2,7 @@
 
 python benchmarks/shapes.py [SHAPE ...] [SIZE ...]
 
-Prints seconds. A step whose time grows more than tenfold with ten times the data is a fault.
+Prints seconds. With ten times the data, no step should take much more than ten times as long.
 """
 
 import subprocess

@@ -143,14 +143,8 @@ def ced():
         remove(home.folder("cache"))
         whole = timed(home.score, "fast", "ced")[0]
         row("Scoring CED from Neo4j with the fast encoder, against the recipe", whole, recipe, 10)
-        posts = pulling.posts(home, "ced")["id"].gather_every(100)
-        pl.DataFrame({"id": "new-" + posts, "parent_id": posts, "text": "真的吗"}).write_csv(home.path / "new.csv")
-        (home.path / "jobs.toml").write_text('[jobs.j]\ndataset = "ced"\nsteps = [{step = "score", model = "fast"}]')
-        home.ingest(home.path / "new.csv", "ced")
-        seconds, result = timed(home.jobs_run, "j")
-        assert result["steps"][0]["scored"] == len(posts)
-        row("The job after 1% of threads changed, against scoring all", seconds, whole, 20)
-        pages(home, "ced", "CED", post=posts[5], user=pulling.posts(home, "ced")["author"][5])
+        post = pulling.posts(home, "ced").row(500, named=True)
+        pages(home, "ced", "CED", post=post["id"], user=post["author"])
     slow_load = merged(ced_rows, 993_210)
     row("Loading CED into an empty workspace, against MERGE", loading, slow_load, 4)
     row(
@@ -159,6 +153,22 @@ def ced():
         slow_load + recipe + count * slow_epoch * 6 / 7,
         10,
     )
+
+
+def job():
+    """Neo4j plans each query at its first use after a start, so the first run is shown apart."""
+    with workspace() as home:
+        home.ingest(CED, "ced")
+        home.train("comments", "ced", "fast", evaluate=False, encoder="fast")
+        whole = best(lambda: home.cache.clear("ced") or home.score("fast", "ced"), 2)[0]
+        (home.path / "jobs.toml").write_text('[jobs.j]\ndataset = "ced"\nsteps = [{step = "score", model = "fast"}]')
+        for turn, title in enumerate(("first", "second", "third")):
+            posts = pulling.posts(home, "ced")["id"].gather_every(100, turn)
+            pl.DataFrame({"id": "new-" + posts, "parent_id": posts, "text": "真的吗"}).write_csv(home.path / "new.csv")
+            home.ingest(home.path / "new.csv", "ced")
+            seconds, result = timed(home.jobs_run, "j")
+            assert result["steps"][0]["scored"] == len(posts)
+            row(f"The {title} job after 1% of CED's threads changed, against scoring all", seconds, whole, 20)
 
 
 def pages(home, dataset, title, **ids):
@@ -273,6 +283,7 @@ def follows(edges, first, again):
 
 PARTS = {
     "ced": ced,
+    "job": job,
     "load": load,
     "writes": writes,
     "scores": write_scores,

@@ -39,8 +39,9 @@ def _items(db: Database, nodes: Array) -> pl.DataFrame:
 def named_items(db: Database, dataset: str, *ids: pl.Series) -> pl.DataFrame:
     """The posts and comments with these ids."""
     wanted = pl.concat(ids).drop_nulls().unique().sort()
-    found = [find_nodes(db, dataset, label, wanted) for label in ("Post", "Comment")]
-    return _items(db, pl.concat(found)["node"].sort().to_numpy())
+    posts = find_nodes(db, dataset, "Post", wanted)
+    comments = find_nodes(db, dataset, "Comment", wanted.filter(~wanted.is_in(posts["id"].implode())))
+    return _items(db, pl.concat([posts, comments])["node"].sort().to_numpy())
 
 
 def stored_items(db: Database | None, dataset: str, records: Records) -> pl.DataFrame:
@@ -59,7 +60,8 @@ def stored_items(db: Database | None, dataset: str, records: Records) -> pl.Data
     )
     moving = stored.join(told, on="id").filter(c.told != c.id, c.told.ne_missing(c.parent))
     stored = pl.concat([stored, _items(db, below(db, moving["node"].unique().to_list()))]).unique("node")
-    return pl.concat([stored, named_items(db, dataset, stored["thread"])]).unique("node")
+    unread = stored.filter(~c.thread.is_in(stored["id"].implode()))["thread"]
+    return pl.concat([stored, named_items(db, dataset, unread)])
 
 
 def user_rows(db: Database, nodes: Array, types: pl.Schema) -> pl.DataFrame:

@@ -41,19 +41,16 @@ def blend(state: State, logits: Array) -> Array:
     return np.asarray(softmax(np.tensordot(state["weights"], _tamed(logits), 1) + state["bias"], axis=1))
 
 
-def sides(p: Array, concern: Array, prior: Array) -> tuple[Array, Array]:
-    """On each side of the threshold, the class whose probability is furthest above its share of the training labels.
-
-    The likeliest class would hardly ever be a rare one, which costs macro-F1.
-    """
-    return np.where(concern, p / prior, -1).argmax(axis=1), np.where(concern, -1, p / prior).argmax(axis=1)
+def sides(p: Array, concern: Array) -> tuple[Array, Array]:
+    """The likeliest class of concern, and the likeliest other class."""
+    return np.where(concern, p, -1).argmax(axis=1), np.where(concern, -1, p).argmax(axis=1)
 
 
-def decide(p: Array, concern: Array, prior: Array, threshold: float) -> Array:
-    return np.where(p[:, concern].sum(axis=1) >= threshold, *sides(p, concern, prior))
+def decide(p: Array, concern: Array, threshold: float) -> Array:
+    return np.where(p[:, concern].sum(axis=1) >= threshold, *sides(p, concern))
 
 
-def best_threshold(p: Array, y: Array, concern: Array, prior: Array, groups: Array) -> float:
+def best_threshold(p: Array, y: Array, concern: Array, groups: Array) -> float:
     """Where validation holds a few large groups, the mean of their own best thresholds.
 
     A threshold for the pool would lean on the groups' different base rates, which say nothing about a new group.
@@ -62,16 +59,16 @@ def best_threshold(p: Array, y: Array, concern: Array, prior: Array, groups: Arr
     large = [groups == name for name in names[sizes >= max(50, len(y) // 20)]]
     large = [rows for rows in large if 0.1 <= concern[y[rows]].mean() <= 0.9]
     if len(large) < 2 or sum(rows.sum() for rows in large) < 0.8 * len(y):
-        return _best_threshold(p, y, concern, prior)
-    return float(np.mean([_best_threshold(p[rows], y[rows], concern, prior) for rows in large]))
+        return _best_threshold(p, y, concern)
+    return float(np.mean([_best_threshold(p[rows], y[rows], concern) for rows in large]))
 
 
-def _best_threshold(p: Array, y: Array, concern: Array, prior: Array) -> float:
+def _best_threshold(p: Array, y: Array, concern: Array) -> float:
     """The threshold with the best macro-F1. Decisions near it count in part, so a lucky gap does not win."""
     score = logit(p[:, concern].sum(axis=1).clip(1e-9, 1 - 1e-9))
     if not len(y) or np.ptp(score) < 1e-9:
         return 0.5
-    classes, (flagged, passed) = p.shape[1], sides(p, concern, prior)
+    classes, (flagged, passed) = p.shape[1], sides(p, concern)
     width = 0.4 * score.std() * len(y) ** -0.2
 
     def quality(cut: float) -> float:

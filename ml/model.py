@@ -13,7 +13,6 @@ from fauxward.ml.method import Choices, Lesson, Method, State, Subjects
 from fauxward.ml.splits import Fold, Split
 
 PLENTY = 20_000  # labels, from which one member and one validation set are enough
-RAREST = 0.05  # a class with a smaller share of the labels is favoured no more than one with this
 CHUNK = 100_000  # subjects whose features are in memory at once
 
 
@@ -60,15 +59,14 @@ class Model:
         checked = np.concatenate([val for _, val in pairs])
         judged = split.judged(data.table, y, checked)
         held, checked, truth = held[:, judged], checked[judged], y[checked[judged]]
-        counts = np.bincount(y[rows], minlength=len(target.classes))
-        blend = calibration.fit_blend(held, truth, (counts + 0.01) / (counts + 0.01).sum())
-        prior = np.maximum(counts / counts.sum(), RAREST)
+        counts = np.bincount(y[rows], minlength=len(target.classes)) + 0.01
+        blend = calibration.fit_blend(held, truth, counts / counts.sum())
         p = calibration.blend(blend, held) if len(truth) else held[0]
         if choices.precision:
             threshold = calibration.threshold_for_precision(p, truth, target.mask, choices.precision)
         else:
-            threshold = calibration.best_threshold(p, truth, target.mask, prior, groups[checked])
-        state = {"featuriser": featuriser, "members": members, "blend": blend, "prior": prior, "threshold": threshold}
+            threshold = calibration.best_threshold(p, truth, target.mask, groups[checked])
+        state = {"featuriser": featuriser, "members": members, "blend": blend, "threshold": threshold}
         return cls(method, target, state | {"validation": {"p": p.astype(np.float32), "y": truth}})
 
     def probabilities(self, data: Subjects, rows: Array) -> Array:
@@ -85,7 +83,7 @@ class Model:
         return calibration.blend(self.state["blend"], logits / len(members))
 
     def decide(self, p: Array) -> Array:
-        return calibration.decide(p, self.target.mask, self.state.get("prior", 1), self.state["threshold"])
+        return calibration.decide(p, self.target.mask, self.state["threshold"])
 
     def scores(self, data: Subjects) -> pl.DataFrame:
         """A row a subject: id, node, predicted, concern, probabilities and caveat."""

@@ -21,7 +21,7 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch
 from fauxward import InputError, learning, problems
 from fauxward import demo as generator
 from fauxward.core.files import remove
-from fauxward.ml import calibration, heads, metrics
+from fauxward.ml import heads, metrics
 from fauxward.ml.diffpool import BLOCK, sparse_diff_pool
 from fauxward.ml.explain import odds
 from fauxward.ml.graphs import GraphSet, with_loops
@@ -109,9 +109,20 @@ def test_no_group_straddles_a_split(groups, seed):
         )
 
 
-def test_a_rare_class_is_predicted_on_its_side_of_the_threshold():
-    p, concern = np.array([[0.2, 0.5, 0.3], [0.2, 0.7, 0.1], [0.45, 0.5, 0.05]]), np.array([True, False, False])
-    assert calibration.decide(p, concern, np.array([0.3, 0.6, 0.1]), 0.4).tolist() == [2, 1, 0]
+def test_majority_predicts_the_commonest_of_three_classes(load, home, name):
+    table = generator.threads(60)
+    label = pl.when(c.id < "post-010").then(pl.lit("false")).when(c.id < "post-025").then(pl.lit("true"))
+    load(
+        table.with_columns(label=pl.when(c.parent_id.is_null()).then(label.otherwise(pl.lit("unverified")))).write_csv()
+    )
+    found = home.evaluate("comments", name, method="majority", split="random")["methods"]["majority"]
+    assert found["confusion"] == [[0, 0, 10], [0, 0, 15], [0, 0, 35]]
+
+
+def test_under_a_time_split_the_later_rows_calibrate():
+    table, y = pl.DataFrame({"created_at": np.arange(1000)}), np.arange(1000) % 2
+    assert Split("time").judged(table, y, np.arange(1000)).tolist() == [False] * 400 + [True] * 600
+    assert Split("time").judged(table, (np.arange(1000) < 100).astype(int), np.arange(1000)).all()  # or a class is lost
 
 
 def test_every_method_for_comments_and_the_report(demo, tmp_path):
