@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import signal
 import subprocess
 import sys
@@ -144,21 +143,24 @@ def test_two_ingests_a_job_and_a_labeller_at_once(stage):
 def test_a_full_disk_gives_an_error_and_loses_nothing(stage, tmp_path):
     _, folder, _ = stage
     (disk := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=260m", "tmpfs", disk], capture_output=True).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=320m", "tmpfs", disk], capture_output=True).returncode:
         pytest.skip("mounting a small disk takes root")
     home = Workspace(disk / "workspace")
     try:
         (folder / "thread.csv").write_text(THREAD)
         home.ingest(folder / "thread.csv", "kept")
         home.label("p1", "real", "kept", by="ann")
-        generator.threads(600).write_csv(folder / "large.csv")
+        generator.threads(1500).write_csv(folder / "large.csv")
         loading = "ingest", folder / "large.csv", "-d", "more"
         with subprocess.Popen(
             [sys.executable, "-c", UNGUARDED, *command(home, *loading)[3:]], stderr=subprocess.PIPE
         ) as process:
             until(lambda: "more" in home.datasets())
-            with (disk / "filler").open("wb") as filler, suppress(OSError):
-                os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(disk).free - 100_000)
+            process.send_signal(signal.SIGSTOP)
+            with (disk / "filler").open("wb", buffering=0) as filler, suppress(OSError):
+                while True:
+                    filler.write(bytes(2**20))
+            process.send_signal(signal.SIGCONT)
             assert b"could not write" in process.communicate()[1]
         for arguments in (loading, ("db", "backup", disk / "a.zip")):
             done = cli(home, *arguments)
@@ -166,7 +168,7 @@ def test_a_full_disk_gives_an_error_and_loses_nothing(stage, tmp_path):
         assert not (disk / "a.zip").exists()
         (disk / "filler").unlink()
         cli_json(home, *loading)
-        assert (home.stats("more")["posts"], home.post("p1", "kept")["labels"][-1]["by"]) == (600, "ann")
+        assert (home.stats("more")["posts"], home.post("p1", "kept")["labels"][-1]["by"]) == (1500, "ann")
     finally:
         home.db_stop()
         subprocess.run(["umount", "--lazy", disk], check=True)
