@@ -16,8 +16,11 @@ class Settings:
     heap_mb: int = 0  # 0: sized to the machine
     page_cache_mb: int = 0
     keep_scores_days: int = 0  # how long replaced scores are kept; 0: for ever
+    keep_rejected_days: int = 30  # how long rejected records are kept; 0: for ever
+    keep_runs_days: int = 90  # how long a job's runs are kept, apart from its latest; 0: for ever
     stale_hours: int = 24  # the age at which the queue warns of old scores
     data_dir: str = ""  # the only folder that a dashboard on a public address may read
+    public_sites: str = ""  # more sites whose links name no account, separated by commas
 
     @classmethod
     def load(cls, workspace: Path) -> "Settings":
@@ -28,10 +31,17 @@ class Settings:
         for name, kind in kinds.items():
             if (value := os.environ.get(f"FAUXWARD_{name.upper()}") or values.get(name)) is not None:
                 try:
-                    values[name] = kind(value)
+                    values[name] = ",".join(value) if kind is str and isinstance(value, list) else kind(value)
                 except (TypeError, ValueError):
                     raise InputError(f"The setting {name} must be a whole number, not {value!r}.") from None
         return cls(**values)
+
+
+def secret(name: str) -> str:
+    """The environment variable, or else the contents of the file that `<name>_FILE` names."""
+    if (value := os.environ.get(name, "")) or not (path := os.environ.get(f"{name}_FILE")):
+        return value
+    return Path(path).read_text(encoding="utf-8").rstrip("\r\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

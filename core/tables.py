@@ -1,6 +1,6 @@
 """The columnar tables that ingest, graphdb and ml exchange."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,9 @@ CONTENT = pl.Schema(
         "text": pl.String(),
         "created_at": TIME,
         "time_estimated": pl.Boolean(),
+        "edited_at": TIME,
+        "deleted": pl.Boolean(),  # on its platform; what is left of its text is then all that is kept
+        "expected_comments": pl.Int64(),  # of a post, where its source counted replies that it did not give
         "likes": pl.Int64(),
         "likes_seen_at": TIME,
         "url": pl.String(),
@@ -41,6 +44,7 @@ SHARE = pl.Schema(
 )
 HAS_IMAGE = ((pl.col("images") > 0) | (pl.col("media").list.len() > 0)).fill_null(False)
 LABEL = pl.Schema({"of": pl.String(), "id": pl.String(), "target": pl.String(), "class": pl.String()})
+PLACE = pl.Schema({"file": pl.UInt32(), "line": pl.UInt32()})  # where a row stood; `file` is a place in a list
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Records:
     """Everything that one load read from its files.
 
     `items` and `users` have a column `record`: false marks a side fact (an author's profile, a thread's annotation),
-    which is merged like a record but not counted as one. `items` also has `file` and `line`, for rejections.
+    which is merged like a record but not counted as one. `items` and `labels` also have PLACE.
     """
 
     items: pl.DataFrame
@@ -57,8 +61,34 @@ class Records:
     follows: pl.DataFrame  # source and target (categorical, to keep a large graph small), mutual, perhaps weight
     labels: pl.DataFrame
     concern: dict[str, list[str]]  # classes of concern by target
-    withdrawn: pl.DataFrame  # deleted at the source: a post's `id`, or the `user` and `record_key` of a follow or share
+    # Deleted at the source: a post's `id`, the `user` and `record_key` of a follow or share, or a `user` alone.
+    withdrawn: pl.DataFrame
     likes: pl.DataFrame  # single likes from a stream, of posts that the load lacks: `id` and `at`
+    label_columns: list[str] = field(default_factory=list)  # the attributes' names of columns that labelled users
+    comment_tables: list[int] = field(default_factory=list)  # the files whose header says that rows answer posts
+    again: list[int] = field(default_factory=list)  # the files that were loaded before, and read in the same way
+    corrected: list[int] = field(default_factory=list)  # those that were loaded before, but read in another way
+
+    def keeping(self, wanted: pl.Expr | pl.Series) -> "Records":
+        """Without the other items, the labels that those gave, and the profiles of authors who are then unknown."""
+        kept, dropped = self.items.filter(wanted), self.items.filter(~wanted)
+        if dropped.is_empty():
+            return self
+        present = pl.concat([kept["author"], self.shares["user"]]).implode()
+        gone = pl.col("id").is_in(dropped["author"].implode()) & ~pl.col("id").is_in(present)
+        users = self.users.filter(pl.col("record") | ~gone)
+        return replace(self, items=kept, users=users, labels=without_labels_of(dropped, kept, self.labels))
+
+    def narrowed(self, ids: pl.Series) -> "Records":
+        """Only these posts and comments, with their shares, their labels and the profiles of those who took part."""
+        wanted = pl.col("id").is_in(ids.implode())
+        records = replace(self, shares=self.shares.filter(pl.col("post").is_in(ids.implode()))).keeping(wanted)
+        present = pl.concat([records.items["author"], records.shares["user"]]).implode()
+        return replace(
+            records,
+            users=records.users.filter(pl.col("record") | pl.col("id").is_in(present)),
+            labels=records.labels.filter((pl.col("of") == "user") | wanted),
+        )
 
     def count(self) -> int:
         return (
@@ -105,6 +135,20 @@ class Network:
     starts: Array
     targets: Array
     weights: Array | None = None
+
+
+def without_labels_of(dropped: pl.DataFrame, kept: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    """The labels that neither stood in a dropped item's row, nor are of a post whose every record was dropped."""
+    c, rows = pl.col, dropped.select("id", *PLACE)
+    lost = rows["id"].filter(~rows["id"].is_in(kept.filter("record")["id"].implode()))
+    posts = labels.filter(c.of == "post", ~c.id.is_in(lost.implode()))
+    users = labels.filter(c.of == "user")
+    return pl.concat(
+        [
+            posts.join(rows, on=["id", *PLACE], how="anti", maintain_order="left"),
+            users.join(rows, on=[*PLACE], how="anti", maintain_order="left"),
+        ]
+    )
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -137,8 +137,13 @@ def _map(value: Any) -> dict[str, Any]:
     return value if type(value) is dict else {}
 
 
-def restore(db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], *, everything: bool) -> None:
-    """Replace what is stored. Datasets and score runs appear only at the end, in one write."""
+def restore(
+    db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], format: int, *, everything: bool
+) -> dict[str, int]:
+    """Replace what is stored, but for tombstones, and count what was erased again because of those.
+
+    Datasets and score runs appear only at the end, in one write.
+    """
     old = sorted({*db.datasets(), *(db.interrupted_restore() or ())})
     for name in set(datasets) - set(old):
         db.claim(name)
@@ -147,13 +152,20 @@ def restore(db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], 
         write.run("MATCH (d:FauxwardDataset) DETACH DELETE d")
     for name in old:
         erasure.forget_dataset(db, name)
-    leftovers = "NOT n:FauxwardStore" if everything else "n:FauxwardErased|FauxwardRestoring"
+    leftovers = "NOT n:FauxwardStore|FauxwardErased" if everything else "n:FauxwardRestoring"
     erasure.delete(db, "", db.value(f"MATCH (n) WHERE {leftovers} RETURN collect(id(n))"))
     node: Array = np.zeros(0, np.int64)
-    writes, survivors = 0, set[int]()
+    survivors = set[int]()
     for page in pages:
-        writes = page.get("writes", writes)
-        if "labels" in page:
+        if "writes" in page:  # revisions from now on must come after all those in the backup
+            with db.write() as write:
+                write.run("MATCH (s:FauxwardStore) SET s.writes = s.writes + $writes", writes=page["writes"])
+        elif page.get("labels") == ["FauxwardErased"]:
+            with db.write() as write:
+                merge = "UNWIND $maps AS e MERGE (:FauxwardErased {digest: e.digest, dataset: e.dataset})"
+                write.run(merge, maps=page["maps"])
+            continue
+        elif "labels" in page:
             node = np.pad(node, (0, 2 * max(page["ids"]) + 1)) if max(page["ids"]) >= len(node) else node
             found = set() if everything else _still_there(db, page)
             node[list(found)] = list(found)
@@ -181,13 +193,20 @@ def restore(db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], 
                         targets=node[page["targets"][some]].tolist(),
                         **parameters,
                     )
+    erased = {name: erasure.erase_again(db, name) for name in datasets}
     with db.write() as write:
+        write.run(
+            "MATCH (d:PendingFauxwardDataset) WHERE d.name IN $changed SET d.revision = $revision",
+            changed=[name for name, counts in erased.items() if any(counts.values())],
+        )
         write.run("MATCH (n:FauxwardRestoring:PendingScoreRun) REMOVE n:PendingScoreRun SET n:ScoreRun")
         write.run(
             "MATCH (n:FauxwardRestoring:PendingFauxwardDataset) REMOVE n:PendingFauxwardDataset SET n:FauxwardDataset"
         )
         write.run("MATCH (n:FauxwardRestoring) REMOVE n:FauxwardRestoring")
-        write.run("MATCH (s:FauxwardStore) REMOVE s.restoring SET s.writes = s.writes + $writes", writes=writes)
+        write.run("MATCH (s:FauxwardStore) REMOVE s.restoring SET s.format = $format", format=format)
+    db.migrate()
+    return {kind: sum(counts[kind] for counts in erased.values()) for kind in ("users", "posts_and_comments")}
 
 
 def _still_there(db: Database, page: dict[str, Any]) -> set[int]:

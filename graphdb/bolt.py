@@ -8,9 +8,11 @@ import polars as pl
 
 from fauxward.core.progress import progress
 from fauxward.core.tables import Array
+from fauxward.graphdb import erasure
 from fauxward.graphdb.columns import as_parameters, properties, read_nodes
 from fauxward.graphdb.database import Database, Write
 from fauxward.graphdb.plan import Edges, Nodes, Plan
+from fauxward.graphdb.schema import EACH_NODE
 
 c = pl.col
 BATCH = 20_000
@@ -20,7 +22,7 @@ EACH = "UNWIND range(0, $count - 1) AS i"
 
 def write_plan(db: Database, dataset: str, plan: Plan) -> list[int]:
     """Returns how many edges of each of `plan.edges` were new or changed."""
-    was_stored = plan.node >= 0
+    was_stored, vacated = plan.node >= 0, []
     with progress("Writing to Neo4j", sum(plan.size)) as advance:
         # Users go in the order of their index. Changes go deepest first: until a moved comment itself is written,
         # a rerun still finds what is under it.
@@ -28,12 +30,15 @@ def write_plan(db: Database, dataset: str, plan: Plan) -> list[int]:
         for nodes, rows, put in new + [(each, each.rows.reverse(), _update) for each in plan.changed]:
             for batch in rows.iter_slices(min(BATCH, BATCH_VALUES // len(nodes.properties))):
                 with db.write(dataset) as write:
+                    vacated += _unlink(write, nodes, batch, plan.node) if put is _update else []
                     put(write, nodes, batch, plan.node)
                     for link in nodes.links:
                         _connect(write, link.type, link.edges(batch), plan.node)
                     write.stamp(plan.node[batch["thread_key"].unique()].tolist() if "thread_key" in batch else None)
                 advance(batch.height)
-        return [_write_edges(db, dataset, edges, plan.node, was_stored, advance) for edges in plan.edges]
+        written = [_write_edges(db, dataset, edges, plan.node, was_stored, advance) for edges in plan.edges]
+    _drop_unused(db, dataset, sorted(set(vacated)))
+    return written
 
 
 def _values(nodes: Nodes, rows: pl.DataFrame, *, keep_nulls: bool) -> tuple[list[str], str, dict[str, Any]]:
@@ -57,14 +62,46 @@ def _update(write: Write, nodes: Nodes, rows: pl.DataFrame, node: Array) -> None
     entries, rest, parameters = _values(nodes, rows, keep_nulls=True)
     relabel = "REMOVE n:Post, n.revision SET n:Comment" if nodes.label == "Comment" else ""
     if nodes.label == "Post":  # a placeholder comment may turn out to be a post
-        relabel = "REMOVE n:Comment, n.thread SET n:Post FOREACH (r IN [(n)-[r:REPLIES_TO]->() | r] | DELETE r)"
+        relabel = "REMOVE n:Comment, n.thread SET n:Post"
     match = f"{EACH} MATCH (n) WHERE id(n) = $nodes[i]"
     write.run(
         f"{match} SET n += {{{', '.join(entries)}}} {rest} {relabel}", nodes=node[rows["key"]].tolist(), **parameters
     )
-    if nodes.label == "Comment":
-        moved = node[rows.filter(c.parent_key >= 0)["key"]].tolist()
-        write.run("UNWIND $nodes AS i MATCH (n)-[r:REPLIES_TO]->() WHERE id(n) = i DELETE r", nodes=moved)
+
+
+def _unlink(write: Write, nodes: Nodes, rows: pl.DataFrame, node: Array) -> list[int]:
+    """Before nodes change: take away the parents and authors that they lose, and return those.
+
+    The threads that they leave, or that show a changed user's name, are stamped.
+    """
+
+    def run(cypher: str, keys: pl.Series) -> list[int]:
+        found: list[int] = write.run(f"{EACH_NODE} {cypher}", nodes=node[keys].tolist())[0][0]
+        return found
+
+    if nodes.label == "User":
+        write.stamp(run("MATCH (n)-[:WROTE]->(p:Post) RETURN collect(id(p))", rows.filter("renamed")["key"]))
+        return []
+    moved = (rows if nodes.label == "Post" else rows.filter(c.parent_key >= 0))["key"]
+    left = run("MATCH (p:Post {dataset: $dataset, id: n.thread}) RETURN collect(DISTINCT id(p))", moved)
+    write.stamp(left)
+    parents = run("MATCH (n)-[r:REPLIES_TO]->(p) DELETE r RETURN collect(id(p))", moved)
+    authors = run("MATCH (n)<-[r:WROTE]-(u) DELETE r RETURN collect(id(u))", rows.filter("reassigned")["key"])
+    return left + parents + authors
+
+
+def _drop_unused(db: Database, dataset: str, nodes: list[int]) -> None:
+    """Delete those of the placeholders and former authors of which nothing is known any more."""
+    unused = (
+        f"{EACH_NODE} AND n.dataset = $dataset AND (n.placeholder OR n:User AND size(keys(n)) = 2) "
+        "AND NOT (n)<--() AND NOT (n)-[:!REPLIES_TO&!SCORED]->() RETURN collect(id(n))"
+    )
+    while nodes and (found := db.value(unused, nodes=nodes, dataset=dataset)):
+        threads = db.value(f"{EACH_NODE} WITH n AS w {erasure.THREAD_OF}", nodes=found, dataset=dataset)
+        erasure.delete(db, dataset, found)
+        with db.write(dataset) as write:
+            write.stamp(threads)
+        nodes = sorted({*nodes, *threads} - set(found))
 
 
 def _connect(write: Write, kind: str, edges: pl.DataFrame, node: Array) -> None:

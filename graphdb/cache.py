@@ -14,7 +14,7 @@ import polars as pl
 from fauxward.core.files import remove, replacing
 from fauxward.graphdb.database import Database
 
-LAYOUT = 2  # raise when a pull returns something else
+LAYOUT = 3  # raise when a pull returns something else
 UNREADABLE = (OSError, EOFError, ValueError, pl.exceptions.PolarsError)  # absent, or partly deleted
 READERS: dict[str, Callable[[Path], Any]] = {
     ".npy": lambda path: np.asarray(np.load(path, "c")),
@@ -59,8 +59,8 @@ class Cache:
         entry, old = shelf / f"{era}-{stamp.revision}-{step}", None
         with suppress(*UNREADABLE):
             return _read(entry)
-        for path in shelf.glob(f"{era}-*") if refresh else ():
-            with suppress(*UNREADABLE):
+        with suppress(*UNREADABLE):  # another reader may be clearing the shelf
+            for path in shelf.glob(f"{era}-*") if refresh else ():
                 then, done = map(int, path.name.split("-")[1:])
                 old = Earlier(_read(path), then, done) if then <= stamp.revision and done <= step else old
         remove(shelf)

@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import re
 import shutil
 import threading
 from collections.abc import Callable, Iterator
@@ -13,13 +14,14 @@ import neo4j
 from neo4j import exceptions
 
 from fauxward.core.errors import ConnectionLostError, DatabaseError, InputError, unknown
-from fauxward.graphdb import schema
+from fauxward.graphdb import migrations, schema
 from fauxward.graphdb.local import LocalNeo4j
 from fauxward.graphdb.server import Address
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 T = TypeVar("T")
 RESERVE_MB = 128
+SYSTEM_DATABASE = (1).to_bytes(16)
 LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.DatabaseUnavailable)
 
 
@@ -43,23 +45,34 @@ class Write:
     def run(self, cypher: str, /, **parameters: Any) -> list[neo4j.Record]:
         return list(self.transaction.run(cypher, {"dataset": self.dataset, "revision": self.revision} | parameters))
 
-    def stamp(self, posts: list[int] | None = None) -> None:
-        """Record that the dataset's graph changed, and with it the threads of these post nodes."""
-        self.run("MATCH (d:FauxwardDataset {name: $dataset}) SET d.revision = $revision")
+    def stamp(self, posts: list[int] | None = None, *, erased: bool = False) -> None:
+        """Record that the dataset's graph changed, and with it the threads of these post nodes.
+
+        `erased` says that subjects may have lost their scores.
+        """
+        more = ", d.erasures = $revision" if erased else ""
+        self.run(f"MATCH (d:FauxwardDataset {{name: $dataset}}) SET d.revision = $revision{more}")
         if posts:
-            self.run("UNWIND $posts AS i MATCH (p) WHERE id(p) = i SET p.revision = $revision", posts=posts)
+            self.run(f"{schema.EACH_NODE} AND n:Post SET n.revision = $revision", nodes=posts)
 
 
 class Database:
-    def __init__(self, locate: Callable[[], Address], local: LocalNeo4j | None = None) -> None:
+    def __init__(
+        self,
+        locate: Callable[[], Address],
+        local: LocalNeo4j | None = None,
+        after_migration: Callable[[], None] = lambda: None,
+    ) -> None:
         """`locate` is called on first use and after a lost connection; it may start a server.
 
-        `local` is that server, if it is ours to look after.
+        `local` is that server, if it is ours to look after. `after_migration` does the part of a migration that
+        depends on the workspace's files.
         """
         self._local = local
         self._locate = locate
         self._connection: tuple[neo4j.Driver, Address] | None = None
-        self._connecting = threading.Lock()
+        self._connecting = threading.RLock()  # a migration connects from inside the first connection
+        self._after_migration = after_migration
         self._has_schema = False
         self._stamps: dict[str, tuple[str, Stamp]] = {}  # by dataset, with the bookmark that it holds for
 
@@ -76,8 +89,7 @@ class Database:
         if write and self._local and shutil.disk_usage(disk := self._local.folder.parent).free < RESERVE_MB * 2**20:
             raise DatabaseError(f"The disk of {disk} has under {RESERVE_MB} MB free. Make room, and run this again.")
         driver, address = self._connect()
-        mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
-        with self._translated(address), driver.session(database=address.database, default_access_mode=mode) as session:
+        with self._translated(address), _session(driver, address, write=write) as session:
             yield session
 
     def read(self, cypher: str, /, **parameters: Any) -> list[neo4j.Record]:
@@ -109,11 +121,8 @@ class Database:
         if self._has_schema or self.value("MATCH (s:FauxwardStore) RETURN true"):
             self._has_schema = True
             return
+        self._declare_schema()
         with self.session(write=True) as session:
-            # Managed transactions retry the deadlock of two first commands that race here.
-            session.execute_write(lambda tx: [tx.run(statement).consume() for statement in schema.CONSTRAINTS])
-            for procedure, names in schema.NAMES.items():
-                session.run(f"UNWIND $names AS name CALL db.{procedure}(name) RETURN 0", names=names.split()).consume()
             session.run(
                 "MERGE (s:FauxwardStore {name: 'fauxward'}) "
                 "ON CREATE SET s.format = $format, s.uid = randomUUID(), s.writes = 0",
@@ -121,18 +130,45 @@ class Database:
             ).consume()
         self._has_schema = True
 
+    def _declare_schema(self) -> None:
+        with self.session(write=True) as session:
+            # Managed transactions retry the deadlock of two first commands that race here.
+            session.execute_write(lambda tx: [tx.run(statement).consume() for statement in schema.CONSTRAINTS])
+            for procedure, names in schema.NAMES.items():
+                session.run(f"UNWIND $names AS name CALL db.{procedure}(name) RETURN 0", names=names.split()).consume()
+
+    def migrate(self) -> None:
+        """Bring an older store up to date. Its format is raised last, so the next command redoes what a kill cut."""
+        found = self.value("MATCH (s:FauxwardStore) RETURN max(s.format)") or schema.FORMAT
+        if found > schema.FORMAT:
+            raise DatabaseError(
+                f"This database has format {found}, newer than the {schema.FORMAT} that this version reads. "
+                "Upgrade Fauxward."
+            )
+        if found == schema.FORMAT:
+            return
+        self._declare_schema()
+        for number in range(found + 1, schema.FORMAT + 1):
+            for statement in migrations.STEPS[number]:
+                with self.write() as write:
+                    write.run(statement)
+        self._after_migration()
+        with self.write() as write:
+            write.run("MATCH (s:FauxwardStore) SET s.format = $format", format=schema.FORMAT)
+
     def answers(self) -> bool:
         try:
             return bool(self.read("RETURN 0"))
         except ConnectionLostError:
             return False
 
-    def is_empty(self) -> bool:
+    def is_empty(self, *, but_for_tombstones: bool = False) -> bool:
         """No nodes, and no indexes that the user made."""
         indexes = (
             "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' AND NOT name STARTS WITH 'fauxward_' RETURN name"
         )
-        return not self.value("MATCH (n) WHERE NOT n:FauxwardStore RETURN true LIMIT 1") and not self.value(indexes)
+        ours = "FauxwardStore|FauxwardErased" if but_for_tombstones else "FauxwardStore"
+        return not self.value(f"MATCH (n) WHERE NOT n:{ours} RETURN true LIMIT 1") and not self.value(indexes)
 
     def writes(self) -> int:
         """How many transactions the gateway has made, labels and scores included."""
@@ -185,12 +221,7 @@ class Database:
 
     def _bookmark(self) -> str:
         """It names the database and its last transaction."""
-
-        def ask(session: neo4j.Session) -> str:
-            session.run("RETURN 0").consume()
-            return min(session.last_bookmarks().raw_values, default="")
-
-        return self._reading(ask)
+        return self._reading(lambda _: _catch_up(*self._connect()))
 
     def _connect(self) -> tuple[neo4j.Driver, Address]:
         with self._connecting:
@@ -199,6 +230,11 @@ class Database:
                 with self._translated(address):
                     self._connection = _open(address), address
                 self._has_schema = False
+                try:
+                    self.migrate()
+                except BaseException:
+                    self.close()
+                    raise
             return self._connection
 
     @contextmanager
@@ -217,6 +253,9 @@ class Database:
                 "and that the server runs; otherwise run the command again, which starts the workspace's server."
             ) from error
         except exceptions.Neo4jError as error:
+            if "Bookmark" in (error.code or ""):  # the database was replaced, and has not what we last saw
+                self.close()
+                raise ConnectionLostError(f"Neo4j at {address.uri} is behind what it last told. Try again.") from error
             hint = " Check NEO4J_DATABASE." if (error.code or "").endswith("DatabaseNotFound") else ""
             if (error.code or "").startswith("Neo.DatabaseError.Transaction"):
                 hint = " If its disk is full, make room, restart Neo4j, and run this again."
@@ -233,10 +272,27 @@ class Database:
 
 
 def _transaction_number(bookmark: str) -> int | None:
-    """Community tells it only inside a bookmark: [database id, number]."""
-    packed = base64.b64decode(bookmark[3:]) if bookmark.startswith("FB:kcwQ") else b""
-    number = packed[19:-1]  # one byte, or a size marker and then the bytes
-    return int.from_bytes(number[1:] or number) if len(number) in (1, 3, 5, 9) else None
+    """Community tells it only inside a bookmark, which packs the id and number of each database that was used."""
+    packed = base64.b64decode(bookmark[3:]) if bookmark.startswith("FB:") else b""
+    pairs = re.findall(rb"(?s)\xcc\x10(.{16})([\x00-\x7f]|\xc9..|\xca.{4}|\xcb.{8})", packed)
+    numbers = [number for database, number in pairs if database != SYSTEM_DATABASE]
+    return int.from_bytes(numbers[0][1:] or numbers[0]) if len(numbers) == 1 else None  # after any mark of its size
+
+
+def _session(driver: neo4j.Driver, address: Address, *, write: bool) -> neo4j.Session:
+    """All sessions share their bookmarks, so that on a cluster each sees whatever any earlier one saw or wrote."""
+    return driver.session(
+        database=address.database,
+        default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+        bookmark_manager=driver.execute_query_bookmark_manager,
+    )
+
+
+def _catch_up(driver: neo4j.Driver, address: Address) -> str:
+    """Get the latest bookmark from a cluster's leader, so that later reads also see other processes' writes."""
+    with _session(driver, address, write=True) as session:
+        session.run("RETURN 0").consume()
+        return min(session.last_bookmarks().raw_values, default="")
 
 
 def _open(address: Address) -> neo4j.Driver:
@@ -248,17 +304,11 @@ def _open(address: Address) -> neo4j.Driver:
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
-        try:
-            with driver.session(database=address.database, default_access_mode=neo4j.READ_ACCESS) as session:
-                formats = session.run("MATCH (s:FauxwardStore) RETURN s.format").value()
-            if max(formats, default=0) > schema.FORMAT:
-                raise DatabaseError(
-                    f"This database has format {formats[0]}, newer than the {schema.FORMAT} that this version reads. "
-                    "Upgrade Fauxward."
-                )
-        except BaseException:
-            driver.close()
-            raise
     except (ValueError, exceptions.ConfigurationError) as error:
         raise DatabaseError(f"NEO4J_URI '{address.uri}' is unusable: {error}. Write it as bolt://HOST:PORT.") from error
+    try:
+        _catch_up(driver, address)
+    except BaseException:
+        driver.close()
+        raise
     return driver

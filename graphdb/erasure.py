@@ -1,94 +1,42 @@
-"""Erase users, posts and datasets, and keep what was erased from being loaded again."""
-
-import hashlib
-from dataclasses import replace
+"""Erase users, posts and datasets, and apply what platforms report as deleted. Each step may be run again."""
 
 import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.core.progress import track
-from fauxward.core.tables import Records
-from fauxward.core.trees import in_threads
-from fauxward.graphdb import schema, scores
-from fauxward.graphdb.columns import all_nodes, find_nodes
+from fauxward.graphdb import schema, scores, tombstones
+from fauxward.graphdb.columns import all_nodes, find_nodes, read_nodes, read_table
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.schema import EACH_NODE
 from fauxward.graphdb.stored import below
+from fauxward.graphdb.tombstones import Tombstones
 
 c = pl.col
 BATCH = 10_000
+KEY = {"id": ("n.id", pl.String()), "node": ("id(n)", pl.Int64())}
 JUDGEMENTS = (
     "FOREACH (l IN [(n)-[:LABELLED|WAS_LABELLED]->(l:Label) | l] | DETACH DELETE l) "
     "FOREACH (s IN [(n)-[s:SCORED]->() | s] | DELETE s)"
 )
+THREAD_OF = "MATCH (p:Post {dataset: $dataset, id: coalesce(w.thread, w.id)}) RETURN collect(DISTINCT id(p))"
 
 
-def digest(dataset: str, of: str, id: str) -> str:
-    """Only this is remembered of what was erased."""
-    return hashlib.sha256(f"{dataset}\0{of}\0{id}".encode()).hexdigest()
-
-
-def count(db: Database, dataset: str) -> int:
-    return int(db.value("MATCH (e:FauxwardErased {dataset: $dataset}) RETURN count(e)", dataset=dataset))
-
-
-def without_erased(db: Database, dataset: str, records: Records) -> Records:
-    erased = set(db.value("MATCH (e:FauxwardErased {dataset: $dataset}) RETURN collect(e.digest)", dataset=dataset))
-    if not erased:
-        return records
-
-    def gone(of: str, *columns: pl.Series) -> pl.Series:
-        ids = pl.concat([column.unique().cast(pl.String).drop_nulls() for column in columns]).unique()
-        return pl.Series([id for id in ids if digest(dataset, of, id) in erased], dtype=pl.String).implode()
-
-    items, shares, follows = records.items, records.shares, records.follows
-    users = gone("user", items["author"], records.users["id"], shares["user"], follows["source"], follows["target"])
-    posts = gone("thread", items["id"], items["parent"], items["thread"], shares["post"])
-    # Replies to an erased user's words stay, under a placeholder.
-    kept = items.filter(~in_threads(items, posts), ~c.author.is_in(users).fill_null(False))
-    if users.list.len()[0]:
-        names = pl.Categorical(pl.Categories.random())  # the old categories would still list the erased ids
-        ends = c("source", "target").cast(pl.String)
-        follows = follows.filter(~pl.any_horizontal(ends.is_in(users))).with_columns(ends.cast(names))
-    return replace(
-        records,
-        items=kept,
-        users=records.users.filter(
-            ~c.id.is_in(users), c.record | c.id.is_in(pl.concat([kept["author"], shares["user"]]).implode())
-        ),
-        shares=shares.filter(~c.user.is_in(users), ~c.post.is_in(posts)),
-        follows=follows,
-        labels=records.labels.filter(
-            (c.of == "user") | ~c.id.is_in(items.join(kept, on="id", how="anti")["id"].implode())
-        ),
-    )
+def last_erasure(db: Database, dataset: str) -> int:
+    """The write that last took scores away from some of the dataset's subjects."""
+    return int(db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.erasures", dataset=dataset) or 0)
 
 
 def forget_user(db: Database, dataset: str, id: str) -> dict[str, int]:
-    """What the user wrote becomes a placeholder, so that others' replies keep their place, and is scored no more."""
-    user = _remembered(db, dataset, "user", "User", id)
-    written = db.value(f"{EACH_NODE} MATCH (n)-[:WROTE]->(w) RETURN collect(id(w))", nodes=user)
-    threads = db.value(
-        f"{EACH_NODE} MATCH (n)-[:WROTE|SHARED]->(w) "
-        "MATCH (p:Post {dataset: $dataset, id: coalesce(w.thread, w.id)}) "
-        "RETURN collect(DISTINCT id(p))",
-        nodes=user,
-        dataset=dataset,
-    )
-    with db.write(dataset) as write:
-        write.run(f"{EACH_NODE} MATCH (n)-[s:SCORED]->() DELETE s", nodes=threads)
-        write.stamp(threads)
-    blank(db, dataset, written)
-    delete(db, dataset, user)
-    return {"users": len(user), "posts_and_comments": len(written)}
+    """What the user wrote becomes a placeholder, so that others' replies keep their place."""
+    graves = Tombstones.of(db, dataset)
+    user = _remembered(db, graves, tombstones.USER, "User", id)
+    return {"users": len(user), "posts_and_comments": _erase_users(db, graves, user)}
 
 
 def forget_post(db: Database, dataset: str, id: str) -> dict[str, int]:
-    post = _remembered(db, dataset, "thread", "Post", id)
-    by_name = f"{schema.nodes('Comment')} AND n.thread = $id RETURN collect(id(n))"  # cut off by an interrupted run
-    comments = below(db, post).tolist() + db.value(by_name, dataset=dataset, id=id)
-    delete(db, dataset, [*set(comments), *post])
-    return {"users": 0, "posts_and_comments": len(set(comments)) + len(post)}
+    graves = Tombstones.of(db, dataset)
+    post = _remembered(db, graves, tombstones.THREAD, "Post", id)
+    return {"users": 0, "posts_and_comments": _erase_threads(db, graves, post, [id])}
 
 
 def forget_dataset(db: Database, dataset: str) -> dict[str, int]:
@@ -104,21 +52,86 @@ def forget_dataset(db: Database, dataset: str) -> dict[str, int]:
     return {"users": len(found["User"]), "posts_and_comments": len(found["Post"]) + len(found["Comment"])}
 
 
-def withdraw(db: Database, dataset: str, withdrawn: pl.DataFrame) -> None:
-    """Apply deletions that a platform reported."""
+def withdraw(db: Database, graves: Tombstones, withdrawn: pl.DataFrame) -> None:
+    """Apply deletions that a platform reported. People's labels of what was deleted stay."""
+    dataset, accounts = graves.dataset, withdrawn.filter(c.record_key.is_null())["user"].drop_nulls()
     found = [find_nodes(db, dataset, label, withdrawn["id"].drop_nulls()) for label in ("Post", "Comment")]
-    blank(db, dataset, pl.concat(found)["node"].to_list(), keep_labels=True)
-    for batch in withdrawn.drop_nulls("user").iter_slices(BATCH):
+    _blank(db, dataset, pl.concat(found)["node"].to_list(), keep_labels=True)
+    for batch in withdrawn.drop_nulls("record_key").iter_slices(BATCH):
         with db.write(dataset) as write:
-            if write.run(
-                "UNWIND $rows AS row MATCH (:User {dataset: $dataset, id: row.user})-[r:FOLLOWS|SHARED]->() "
-                "WHERE r.record_key = row.record_key DELETE r RETURN count(*)",
+            ends = write.run(
+                "UNWIND $rows AS row MATCH (:User {dataset: $dataset, id: row.user})-[r:FOLLOWS|SHARED]->(w) "
+                "WHERE r.record_key = row.record_key DELETE r RETURN collect(id(w))",
                 rows=batch.to_dicts(),
-            )[0][0]:
-                write.stamp()
+            )[0][0]
+            if ends:
+                write.stamp(write.run(f"{EACH_NODE} WITH n AS w WHERE NOT w:User {THREAD_OF}", nodes=ends)[0][0])
+    if users := find_nodes(db, dataset, "User", accounts)["node"].to_list():
+        _erase_users(db, graves, users, keep_labels=True)
 
 
-def blank(db: Database, dataset: str, nodes: list[int], *, keep_labels: bool = False) -> None:
+def erase_again(db: Database, dataset: str) -> dict[str, int]:
+    """Take whatever has a tombstone out of a dataset that was restored from an earlier backup."""
+    if not (graves := Tombstones.of(db, dataset)):
+        return {"users": 0, "posts_and_comments": 0}
+
+    def stored(*labels: str) -> pl.DataFrame:
+        return pl.concat(read_nodes(db, all_nodes(db, dataset, label), "", KEY, "ids") for label in labels)
+
+    def marked(rows: pl.DataFrame, kind: str) -> pl.DataFrame:
+        return rows.filter(c.id.is_in(graves.among(kind, rows["id"]).implode()))
+
+    users = stored("User")
+    erased = marked(users, tombstones.USER)["node"].to_list()
+    count = _erase_users(db, graves, erased)
+    threads = marked(stored("Post", "Comment"), tombstones.THREAD)
+    count += _erase_threads(db, graves, threads["node"].to_list(), threads["id"].to_list())
+    items = stored("Post", "Comment")
+    _blank(db, dataset, marked(items, tombstones.ITEM)["node"].to_list())
+    edges = read_table(
+        db,
+        f"{schema.nodes('User')} MATCH (n)-[r:FOLLOWS|SHARED]->() WHERE r.record_key IS NOT NULL",
+        {"user": ("n.id", pl.String()), "record_key": ("r.record_key", pl.String())},
+        dataset=dataset,
+    ).with_columns(id=tombstones.edge_key("user"))
+    deleted = [
+        marked(items, tombstones.DELETED_ITEM).select("id"),
+        marked(users, tombstones.DELETED_USER).select(user="id"),
+        marked(edges, tombstones.DELETED_EDGE).drop("id"),
+    ]
+    withdraw(db, graves, pl.concat(deleted, how="diagonal"))
+    return {"users": len(erased), "posts_and_comments": count}
+
+
+def _erase_users(db: Database, graves: Tombstones, users: list[int], *, keep_labels: bool = False) -> int:
+    """Returns how many posts and comments they wrote. Threads that they took part in keep their scores, as stale."""
+    dataset = graves.dataset
+    written = read_table(db, f"{EACH_NODE} MATCH (n)-[:WROTE]->(w) WITH w AS n", KEY, nodes=users)
+    graves.add(tombstones.DELETED_ITEM if keep_labels else tombstones.ITEM, written["id"])
+    graves.save(db)
+    if shared := db.value(f"{EACH_NODE} MATCH (n)-[:SHARED]->(w) {THREAD_OF}", nodes=users, dataset=dataset):
+        with db.write(dataset) as write:
+            write.stamp(shared)
+    _blank(db, dataset, written["node"].to_list(), keep_labels=keep_labels)
+    delete(db, dataset, users, keep_labelled=keep_labels)
+    if shared:  # again, in case the threads were read while the shares were still there
+        with db.write(dataset) as write:
+            write.stamp(shared)
+    return written.height
+
+
+def _erase_threads(db: Database, graves: Tombstones, tops: list[int], ids: list[str]) -> int:
+    if not ids:
+        return 0
+    by_name = f"{schema.nodes('Comment')} AND n.thread IN $ids RETURN collect(id(n))"  # cut off by an interrupted run
+    comments = {*below(db, tops).tolist(), *db.value(by_name, dataset=graves.dataset, ids=ids)} - set(tops)
+    graves.add(tombstones.THREAD, read_table(db, EACH_NODE, KEY, nodes=list(comments))["id"])
+    graves.save(db)
+    delete(db, graves.dataset, [*comments, *tops])
+    return len(comments) + len(tops)
+
+
+def _blank(db: Database, dataset: str, nodes: list[int], *, keep_labels: bool = False) -> None:
     """Turn posts and comments into placeholders."""
     for start in range(0, len(nodes), BATCH):
         with db.write(dataset) as write:
@@ -126,26 +139,25 @@ def blank(db: Database, dataset: str, nodes: list[int], *, keep_labels: bool = F
                 f"{EACH_NODE} WITH n WHERE n.placeholder IS NULL "
                 "SET n = n {.dataset, .id, .thread, .revision, placeholder: true} "
                 f"FOREACH (w IN [(n)<-[w:WROTE]-() | w] | DELETE w) {'' if keep_labels else JUDGEMENTS} "
-                "WITH n MATCH (p:Post {dataset: $dataset, id: coalesce(n.thread, n.id)}) "
-                "RETURN collect(DISTINCT id(p))",
+                f"WITH n AS w {THREAD_OF}",
                 nodes=nodes[start : start + BATCH],
             )[0][0]
             if threads:
-                write.stamp(threads)
+                write.stamp(threads, erased=not keep_labels)
 
 
-def _remembered(db: Database, dataset: str, of: str, label: str, id: str) -> list[int]:
+def _remembered(db: Database, graves: Tombstones, kind: str, label: str, id: str) -> list[int]:
     """Record the erasure before anything goes, and return the node if it is still there."""
-    nodes, mark = find_nodes(db, dataset, label, pl.Series([id]))["node"].to_list(), digest(dataset, of, id)
-    if not nodes and not db.value("MATCH (e:FauxwardErased {digest: $digest}) RETURN true", digest=mark):
-        raise InputError(f"The dataset {dataset} has no {label.lower()} '{id}'.")
-    with db.write(dataset) as write:
-        write.run("MERGE (:FauxwardErased {dataset: $dataset, digest: $digest})", digest=mark)
+    nodes = find_nodes(db, graves.dataset, label, pl.Series([id]))["node"].to_list()
+    if not nodes and graves.among(kind, pl.Series([id])).is_empty():
+        raise InputError(f"The dataset {graves.dataset} has no {label.lower()} '{id}'.")
+    graves.add(kind, [id])
+    graves.save(db)
     return nodes
 
 
-def delete(db: Database, dataset: str, nodes: list[int]) -> None:
-    """Edges go first and in batches, since one hub may have millions."""
+def delete(db: Database, dataset: str, nodes: list[int], *, keep_labelled: bool = False) -> None:
+    """Edges go first and in batches, since one hub may have millions. A node that is kept has only its id left."""
     for start in track(range(0, len(nodes), BATCH), "Erasing"):
         done = False
         while not done:
@@ -156,5 +168,8 @@ def delete(db: Database, dataset: str, nodes: list[int]) -> None:
                     f"{10 * BATCH} DELETE r RETURN count(*)"
                 )
                 if done := write.run(edges, nodes=some)[0][0] < 10 * BATCH:
+                    if keep_labelled:
+                        bare = f"{EACH_NODE} SET n = n {{.dataset, .id}} WITH n WHERE NOT (n)-[:LABELLED]->()"
+                        some = write.run(f"{bare} RETURN collect(id(n))", nodes=some)[0][0]
                     write.run(f"{EACH_NODE} {JUDGEMENTS} DETACH DELETE n", nodes=some)
-                write.stamp()
+                write.stamp(erased=True)

@@ -4,56 +4,92 @@ from typing import Any
 
 import polars as pl
 
-from fauxward.core.errors import InputError
 from fauxward.core.tables import TIME
+from fauxward.graphdb import schema
 from fauxward.graphdb.columns import as_parameters, properties, read_table
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.query import plain
 
 c = pl.col
 BATCH = 20_000
-SUBJECT = {"of": ("CASE WHEN n:User THEN 'user' ELSE 'post' END", pl.String()), "id": ("n.id", pl.String())}
-# A file adds a label only if it differs from what files last said, and then it stays behind a person's.
+KEY = ["of", "id", "target"]
+LABELLER = pl.when(c.source != "file").then("by")  # all files count as one
+DISPUTED = c("class").n_unique() > 1  # of the last words on one subject and target
+TEXTS = ("target", "class", "source", "by", "note", "evidence", "audit_of", "audit_model", "imported")
+ENTRY: dict[str, Any] = {
+    "of": ("CASE WHEN n:User THEN 'user' ELSE 'post' END", pl.String()),
+    "id": ("n.id", pl.String()),
+    **properties("l", dict.fromkeys(TEXTS, pl.String()) | {"at": TIME, "revision": pl.Int64(), "undoes": pl.Int64()}),
+    "in_force": ("r:LABELLED", pl.Boolean()),
+}
+# An entry is added only if it differs from its labeller's last one that stands. All files count as one labeller, whose
+# label stays behind a person's. A file that is loaded `again` only fills gaps, so it never undoes a later file.
 ADD = """
-UNWIND range(0, $count - 1) AS i MATCH (n) WHERE id(n) = $nodes[i]
-WITH n, {%s} AS new
-WITH n, new, [(n)-[r:LABELLED|WAS_LABELLED]->(l:Label {target: new.target}) | {r: r, l: l}] AS earlier
-WITH n, new, head([e IN earlier WHERE type(e.r) = 'LABELLED']) AS current,
-     reduce(last = null, e IN [e IN earlier WHERE e.l.source = 'file'] |
-            CASE WHEN last IS NULL OR e.l.revision > last.revision THEN e.l ELSE last END) AS filed
-WHERE $source = 'person' OR filed IS NULL OR filed.class <> new.class
+WITH n, i, {%s} AS new
+WITH n, i, new, [(n)-[r:LABELLED|WAS_LABELLED]->(l:Label {target: new.target}) | {r: r, l: l}] AS earlier
+WITH n, i, new, head([e IN earlier WHERE type(e.r) = 'LABELLED']) AS current,
+     [e IN earlier WHERE e.l.source = $source AND ($source = 'file' OR e.l.by = new.by)
+                     AND none(u IN earlier WHERE coalesce(u.l.undoes, -1) = e.l.revision) | e.l] AS own
+WITH n, i, new, current,
+     reduce(last = null, l IN own | CASE WHEN last IS NULL OR l.revision > last.revision THEN l ELSE last END) AS last
+WHERE last IS NULL OR NOT $again[i] AND (last.class <> new.class
+      OR new.note <> coalesce(last.note, '') OR new.evidence <> coalesce(last.evidence, ''))
 CREATE (l:Label {dataset: $dataset, source: $source, at: datetime(), revision: $revision}) SET l += new
-WITH n, l, current.r AS pointer, current.l AS old,
+WITH n, i, l, current.r AS pointer, current.l AS old,
      $source = 'file' AND coalesce(current.l.source = 'person', false) AS behind
 FOREACH (_ IN CASE WHEN behind THEN [1] ELSE [] END | CREATE (n)-[:WAS_LABELLED]->(l))
 FOREACH (_ IN CASE WHEN behind THEN [] ELSE [1] END | CREATE (n)-[:LABELLED]->(l))
 FOREACH (_ IN CASE WHEN behind OR old IS NULL THEN [] ELSE [1] END | DELETE pointer CREATE (n)-[:WAS_LABELLED]->(old))
-RETURN count(l)
+RETURN collect(i)
 """
 HISTORY = """
-MATCH (n)-[r:LABELLED|WAS_LABELLED]->(l:Label) WHERE id(n) = $node WITH n, r, l ORDER BY l.revision
+MATCH (n {dataset: $dataset, id: $id})-[r:LABELLED|WAS_LABELLED]->(l:Label) WHERE id(n) = $node
+WITH n, r, l ORDER BY l.revision
 RETURN l {.target, .class, .source, .by, .at, .note, .evidence, .revision, in_force: type(r) = 'LABELLED',
           undone: EXISTS { (n)-[:WAS_LABELLED]->(:Label {target: l.target, undoes: l.revision}) }}
 """
+UNDO = """
+MATCH (n) WHERE id(n) = $node
+CREATE (n)-[:WAS_LABELLED]->(:Label {dataset: $dataset, target: $entry.target, source: 'undo', by: $entry.by,
+                                     undoes: $entry.revision, at: datetime(), revision: $revision})
+WITH n MATCH (n)-[r:LABELLED|WAS_LABELLED]->(l:Label {target: $entry.target})
+WITH n, r, l, l.revision = $winner AS wins WHERE wins <> (type(r) = 'LABELLED')
+DELETE r
+FOREACH (_ IN CASE WHEN wins THEN [1] ELSE [] END | CREATE (n)-[:LABELLED]->(l))
+FOREACH (_ IN CASE WHEN wins THEN [] ELSE [1] END | CREATE (n)-[:WAS_LABELLED]->(l))
+"""
 
 
-def add(db: Database, dataset: str, rows: pl.DataFrame, *, source: str, by: str) -> int:
-    """Add labels from a `file` or a `person`. Rows have node, of, target and class, and perhaps note and evidence."""
-    added = 0
-    if "by" not in rows:
-        rows = rows.with_columns(by=pl.lit(by))
-    turns = rows.with_columns(turn=pl.int_range(pl.len()).over("node", "target")).partition_by("turn")
-    for batch in (batch for turn in turns for batch in turn.iter_slices(BATCH)):  # a subject once in a transaction
-        entries, parameters = as_parameters(batch.select(c("^(target|class|by|note|evidence|audit_of)$")))
-        with db.write(dataset) as write:
-            write.run(
-                "UNWIND $targets AS t MERGE (:FauxwardTarget {dataset: $dataset, target: t.target, of: t.of})",
-                targets=batch.select("of", "target").unique().to_dicts(),
-            )
-            nodes = batch["node"].to_list()
-            counted = write.run(ADD % ", ".join(entries), count=len(nodes), nodes=nodes, source=source, **parameters)
-            added += counted[0][0]
-    return added
+def add(db: Database, dataset: str, rows: pl.DataFrame, *, source: str) -> pl.DataFrame:
+    """Add labels from a `file` or a `person`, and return the rows that said something new.
+
+    Rows have node, of, id, target, class and by, and perhaps `again` and more of TEXTS.
+    """
+    rows = rows if "again" in rows else rows.with_columns(again=False)
+    added = [rows.clear()]
+    turn = pl.int_range(pl.len()).over("node", "target")  # a subject once in a transaction
+    for (_, of), part in (
+        rows.with_columns(turn=turn).sort("turn", maintain_order=True).group_by("turn", "of", maintain_order=True)
+    ):
+        for batch in part.drop("turn").iter_slices(BATCH):
+            entries, parameters = as_parameters(batch.select(name for name in TEXTS if name in batch))
+            with db.write(dataset) as write:
+                write.run(
+                    "UNWIND $targets AS target MERGE (:FauxwardTarget {dataset: $dataset, target: target, of: $of})",
+                    targets=batch["target"].unique().to_list(),
+                    of=of,
+                )
+                new = write.run(
+                    schema.EACH_SUBJECT + ADD % ", ".join(entries),
+                    nodes=batch["node"].to_list(),
+                    ids=batch["id"].to_list(),
+                    again=batch["again"].to_list(),
+                    kind=schema.LABELS[str(of)],
+                    source=source,
+                    **parameters,
+                )
+            added.append(batch[pl.Series(new[0][0], dtype=pl.UInt32)])
+    return pl.concat(added)
 
 
 def set_concern(db: Database, dataset: str, concern: dict[str, list[str]]) -> None:
@@ -73,79 +109,58 @@ def concerns(db: Database, dataset: str) -> dict[str, list[str]]:
     return {row[0]: row[1] for row in db.read(query, dataset=dataset)}
 
 
-def current(db: Database, dataset: str, known: pl.DataFrame | None = None, after: int = 0) -> pl.DataFrame:
-    """The labels in force: of, id, target, class, source, by, audit_of, and whether another labeller `disputed` it.
-
-    Given those `known` at the write `after`, only the subjects labelled since are read.
-    """
-    text = pl.String()
-    columns: dict[str, Any] = {
-        **SUBJECT,
-        **{name: (f"l.{name}", text) for name in ("target", "class", "source", "by", "audit_of")},
-        "disputed": (
-            "EXISTS { (n)-[:WAS_LABELLED]->(o:Label {target: l.target}) WHERE o.class <> l.class AND o.by <> l.by "
-            "AND l.source = 'person' AND NOT EXISTS { (n)-[:WAS_LABELLED]->(:Label {undoes: o.revision}) } }",
-            pl.Boolean(),
-        ),
-    }
-    match = "MATCH (l:Label {dataset: $dataset})<-[:LABELLED]-(n:Post|User)"
-    if known is not None:
+def entries(db: Database, dataset: str, after: int | None = None) -> pl.DataFrame:
+    """Every entry of the dataset, oldest first; or every entry of the subjects labelled since the write `after`."""
+    match = "MATCH (l:Label {dataset: $dataset})<-[r:LABELLED|WAS_LABELLED]-(n:Post|User)"
+    if after is not None:
         match = (
             "MATCH (new:Label {dataset: $dataset}) WHERE new.revision > $after WITH collect(new) AS entries "
             "UNWIND entries AS new MATCH (new)<-[:LABELLED|WAS_LABELLED]-(n:Post|User) WITH DISTINCT n "
-            "OPTIONAL MATCH (n)-[:LABELLED]->(l:Label)"
+            "MATCH (n)-[r:LABELLED|WAS_LABELLED]->(l:Label)"
         )
-    rows = read_table(db, match, columns, dataset=dataset, after=after).unique(["of", "id", "target"], keep="last")
-    rows = rows if known is None else pl.concat([known.join(rows, on=["of", "id"], how="anti"), rows])
-    return rows.drop_nulls("class").sort("id")
+    rows = read_table(db, match, ENTRY, dataset=dataset, after=after).sort("revision", *KEY)
+    undone = rows.select(*KEY, revision="undoes", undone=True).drop_nulls().unique()
+    rows = rows.join(undone, on=[*KEY, "revision"], how="left", maintain_order="left")
+    return rows.with_columns(c.undone.fill_null(False)).drop("undoes")
 
 
-def history(db: Database, node: int) -> list[dict[str, Any]]:
+def last_words(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of entries in order, each labeller's last that stands."""
+    standing = rows.filter(c.source != "undo", ~c.undone)
+    return standing.filter(pl.struct(*KEY, labeller=LABELLER).is_last_distinct())
+
+
+def in_force(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of entries in order, those in force. Each is `disputed` if labellers' last words differ.
+
+    An audit goes by the label in force, whoever gave the one for which the subject was drawn.
+    """
+    disputed = last_words(rows).group_by(KEY).agg(disputed=DISPUTED)
+    audits = rows.drop_nulls("audit_of").unique(KEY, keep="last").select(*KEY, "audit_of", "audit_model")
+    found = rows.filter("in_force").drop_nulls("class").unique(KEY, keep="last").select(*KEY, "class", "source", "by")
+    found = found.join(audits, on=KEY, how="left").join(disputed, on=KEY, how="left")
+    return found.with_columns(c.disputed.fill_null(False))
+
+
+def history(db: Database, dataset: str, id: str, node: int) -> list[dict[str, Any]]:
     """Every entry of one post or user, oldest first."""
-    return [plain(row[0]) for row in db.read(HISTORY, node=node)]
+    return [plain(row[0]) for row in db.read(HISTORY, dataset=dataset, id=id, node=node)]
 
 
-def undo(db: Database, dataset: str, node: int, target: str, by: str) -> None:
-    """Take back a person's latest label. In force is then the latest other label by a person, or else by a file."""
+def undo(db: Database, dataset: str, id: str, node: int, entry: dict[str, Any]) -> bool:
+    """Take back an entry of `history`, unless that has been done.
+
+    In force is then the latest other label by a person, or else by a file.
+    """
     with db.write(dataset) as write:
-        entries = [row[0] for row in write.run(HISTORY, node=node) if row[0]["target"] == target]
-        standing = [entry for entry in entries if entry["source"] != "undo" and not entry["undone"]]
-        own = [entry for entry in standing if entry["source"] == "person" and entry["by"] == by]
-        if not own:
-            raise InputError(f"{by} has no label of the target {target} here to undo.")
-        standing.remove(own[-1])
-        winner = max(standing, key=lambda entry: (entry["source"] == "person", entry["revision"]), default=None)
-        write.run(
-            """MATCH (n) WHERE id(n) = $node
-            CREATE (n)-[:WAS_LABELLED]->(:Label {dataset: $dataset, target: $target, source: 'undo', by: $by,
-                                                 undoes: $undone, at: datetime(), revision: $revision})
-            WITH n MATCH (n)-[r:LABELLED|WAS_LABELLED]->(l:Label {target: $target})
-            WITH n, r, l, l.revision = $winner AS wins WHERE wins <> (type(r) = 'LABELLED')
-            DELETE r
-            FOREACH (_ IN CASE WHEN wins THEN [1] ELSE [] END | CREATE (n)-[:LABELLED]->(l))
-            FOREACH (_ IN CASE WHEN wins THEN [] ELSE [1] END | CREATE (n)-[:WAS_LABELLED]->(l))""",
-            node=node,
-            target=target,
-            by=by,
-            undone=own[-1]["revision"],
-            winner=winner["revision"] if winner else -1,
-        )
-
-
-def entries(db: Database, dataset: str) -> pl.DataFrame:
-    """Every label entry of the dataset, oldest first."""
-    columns: dict[str, Any] = {
-        **SUBJECT,
-        **properties("l", dict.fromkeys(("target", "class", "source", "by", "note", "evidence"), pl.String())),
-        "at": ("l.at", TIME),
-        "in_force": ("r:LABELLED", pl.Boolean()),
-        "undone": ("EXISTS { (n)-[:WAS_LABELLED]->(:Label {target: l.target, undoes: l.revision}) }", pl.Boolean()),
-    }
-    match = "MATCH (l:Label {dataset: $dataset})<-[r:LABELLED|WAS_LABELLED]-(n) WITH n, r, l ORDER BY l.revision"
-    return read_table(db, match, columns, dataset=dataset)
-
-
-def last_words(db: Database, dataset: str, of: str, target: str) -> pl.DataFrame:
-    """Each person's latest standing label of each subject."""
-    rows = entries(db, dataset).filter(c.of == of, c.target == target, c.source == "person", ~c.undone)
-    return rows.unique(["id", "by"], keep="last")
+        found = (row[0] for row in write.run(HISTORY, id=id, node=node))
+        standing = {
+            each["revision"]: each["source"]
+            for each in found
+            if each["target"] == entry["target"] and each["source"] != "undo" and not each["undone"]
+        }
+        if standing.pop(entry["revision"], None) is None:
+            return False
+        winner = max(standing, key=lambda revision: (standing[revision] == "person", revision), default=-1)
+        write.run(UNDO, node=node, entry=entry, winner=winner)
+    return True

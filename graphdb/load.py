@@ -13,6 +13,7 @@ from fauxward.graphdb import bolt, erasure, labels, offline
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.local import LocalNeo4j
 from fauxward.graphdb.plan import Plan
+from fauxward.graphdb.tombstones import Tombstones
 
 # Rough rates on two cores, per second. They choose the route and tell the user how long to expect.
 BOLT_NODES, BOLT_EDGES = 25_000, 60_000
@@ -28,10 +29,13 @@ class Load:
     dataset: str
     plan: Plan
     concern: dict[str, list[str]]
-    inputs: list[dict[str, str]]  # name and sha256 of each
+    inputs: list[dict[str, Any]]  # of each: name, sha256, `reading` (how it was read), and whether it had `clashes`
     withdrawn: pl.DataFrame
+    tombstones: Tombstones
+    label_columns: list[str]
+    numbered_apart: bool
 
-    def over_bolt(self, db: Database) -> tuple[list[int], int]:
+    def over_bolt(self, db: Database) -> tuple[list[int], pl.DataFrame]:
         """Returns the edges written of each type, and the labels added."""
         slow, fast = self.seconds()
         if slow > 10:
@@ -42,7 +46,7 @@ class Load:
                 write.run("MATCH (d:FauxwardDataset {name: $dataset}) SET d.before_load = d.revision")
         self._register(db)
         if self.withdrawn.height:
-            erasure.withdraw(db, self.dataset, self.withdrawn)
+            erasure.withdraw(db, self.tombstones, self.withdrawn)
         edges = bolt.write_plan(db, self.dataset, self.plan)
         return edges, self._finish(db, sum(edges))
 
@@ -52,12 +56,13 @@ class Load:
             return fast < slow + SERVER_START
         return fast < slow and db.is_empty()
 
-    def by_import(self, db: Database, local: LocalNeo4j) -> tuple[list[int], int]:
+    def by_import(self, db: Database, local: LocalNeo4j) -> tuple[list[int], pl.DataFrame]:
         """Build a new store beside the empty one, and switch to it only when it is complete."""
         say(f"The workspace is empty, so Neo4j's offline import is used: about {_duration(self.seconds()[1])}.")
         with local.staging() as server:
             arguments, edges = offline.write_files(server.home / "files", self.dataset, self.plan)
-            self.plan.edges.clear()  # the importer needs the memory
+            for each in self.plan.edges:  # the importer needs the memory
+                each.rows = pl.DataFrame(schema={"mutual": pl.Boolean})
             with progress("Importing"):
                 server.admin("database", "import", "full", *arguments, "--", "neo4j")
             remove(server.home / "files")
@@ -86,16 +91,28 @@ class Load:
                     "MERGE (d:FauxwardDataset {name: $dataset}) SET d.attributes = $types", types=json.dumps(after)
                 )
                 write.stamp()
+        known = label_columns(db, self.dataset)
+        if set(self.label_columns) - set(known) or (self.numbered_apart and not is_numbered_apart(db, self.dataset)):
+            with db.write(self.dataset) as write:
+                write.run(
+                    "MATCH (d:FauxwardDataset {name: $dataset}) "
+                    "SET d.label_columns = $columns, d.numbered_apart = $apart OR coalesce(d.numbered_apart, false)",
+                    columns=sorted({*known, *self.label_columns}),
+                    apart=self.numbered_apart,
+                )
+        self.tombstones.save(db)
 
-    def _finish(self, db: Database, edges: int) -> int:
-        rows = self.plan.labels.with_columns(node=self.plan.node[self.plan.labels["key"]])
-        added = labels.add(db, self.dataset, rows, source="file", by=", ".join(file["name"] for file in self.inputs))
+    def _finish(self, db: Database, edges: int) -> pl.DataFrame:
+        by = ", ".join(file["name"] for file in self.inputs)
+        rows = self.plan.labels.with_columns(node=self.plan.node[self.plan.labels["key"]], by=pl.lit(by))
+        added = labels.add(db, self.dataset, rows, source="file")
         labels.set_concern(db, self.dataset, self.concern)
-        if added or edges or self.plan.size[0]:
+        if added.height or edges or self.plan.size[0]:
             with db.write(self.dataset) as write:
                 write.run(
                     "UNWIND $inputs AS input MERGE (l:FauxwardLoad {dataset: $dataset, sha256: input.sha256}) "
-                    "ON CREATE SET l.name = input.name, l.at = datetime()",
+                    "ON CREATE SET l.name = input.name, l.at = datetime() "
+                    "SET l.reading = input.reading, l.clashes = input.clashes",
                     inputs=self.inputs,
                 )
         return added
@@ -106,6 +123,26 @@ def attribute_types(db: Database, dataset: str, *, raw: bool = False) -> dict[st
     text = db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.attributes", dataset=dataset)
     kinds = {str(kind): kind for kind in (pl.Int64(), pl.Float64(), pl.Boolean(), pl.String())}
     return {name: kind if raw else kinds[kind] for name, kind in json.loads(text or "{}").items()}
+
+
+def label_columns(db: Database, dataset: str) -> list[str]:
+    """The users' attributes whose column a load has taken as their label."""
+    return list(db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.label_columns", dataset=dataset) or ())
+
+
+def is_numbered_apart(db: Database, dataset: str) -> bool:
+    return bool(db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.numbered_apart", dataset=dataset))
+
+
+def earlier_readings(db: Database, dataset: str, digests: list[str]) -> dict[str, tuple[str, bool]]:
+    """By SHA-256, how those of the inputs that were loaded before were read, and whether they had clashes."""
+    found = db.read(
+        "MATCH (l:FauxwardLoad {dataset: $dataset}) WHERE l.sha256 IN $digests AND l.reading IS NOT NULL "
+        "RETURN l.sha256, l.reading, l.clashes",
+        dataset=dataset,
+        digests=digests,
+    )
+    return {digest: (reading, clashes) for digest, reading, clashes in found}
 
 
 def _duration(seconds: float) -> str:

@@ -8,16 +8,19 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from fauxward.core.errors import DatabaseError
 from fauxward.core.files import remove, write_text
-from fauxward.core.settings import Settings
+from fauxward.core.settings import Settings, secret
 from fauxward.graphdb.server import Address, Server
+
+STAGING = "staging"  # the file that marks a store as ours to delete
 
 
 def named_server() -> Address | None:
     """Someone's own server, if the environment names one."""
     get = os.environ.get
     if uri := get("NEO4J_URI"):
-        return Address(uri, get("NEO4J_USERNAME") or "neo4j", get("NEO4J_PASSWORD", ""), get("NEO4J_DATABASE") or None)
+        return Address(uri, get("NEO4J_USERNAME") or "neo4j", secret("NEO4J_PASSWORD"), get("NEO4J_DATABASE") or None)
     return None
 
 
@@ -27,24 +30,25 @@ class LocalNeo4j:
 
     @property
     def exists(self) -> bool:
-        return (self.folder / "current").exists()
+        return self._home() is not None
 
     def start(self) -> Address:
         with self._lock("server"):
-            if not self.exists:
-                write_text(self.folder / "current", self._new_name())
-            return self._current().start()
+            home = self._home() or self._new_home()
+            self._make_current(home)
+            return self._server(home).start()
 
     def stop(self, *, kill: bool = False) -> None:
         if self.folder.exists():
             with self._lock("server"):
-                if self.exists:
-                    self._current().stop(kill=kill)
+                if home := self._home():
+                    self._server(home).stop(kill=kill)
             with suppress(Timeout), self._lock("staging").acquire(timeout=0):
                 self._sweep()
 
     def pid(self) -> int | None:
-        return next((process.pid for process in self._current().processes()), None) if self.exists else None
+        home = self._home()
+        return next((process.pid for process in self._server(home).processes()), None) if home else None
 
     @contextmanager
     def staging(self) -> Iterator[Server]:
@@ -53,35 +57,61 @@ class LocalNeo4j:
             self._sweep()
             try:
                 with self._lock("server"):
-                    server = self._server(self._new_name())
-                server.home.mkdir()
-                yield server
+                    home = self._new_home()
+                    (home / STAGING).touch()
+                yield self._server(home)
             finally:
                 self._sweep()
 
     def adopt(self, server: Server) -> None:
+        """Put a staged store in the place of the current one, which the caller has found to be empty."""
         with self._lock("server"):
-            write_text(self.folder / "current", server.home.name)
+            if empty := self._home():
+                (empty / STAGING).touch()
+            self._make_current(server.home)
+
+    def _home(self) -> Path | None:
+        """The store that `current` names. If it names none, the one store that is here."""
+        if self._named() in (stores := self._stores()):
+            return self._named()
+        kept = [home for home in stores if not (home / STAGING).exists() and (home / "data").exists()]
+        if len(kept) > 1:
+            raise DatabaseError(
+                f"{self.folder / 'current'} should name the workspace's database, and names none. Write one of these "
+                f"names into it: {', '.join(home.name for home in kept)}. Nothing was changed."
+            )
+        return next(iter(kept), None)
+
+    def _named(self) -> Path:
+        pointer = self.folder / "current"
+        return self.folder / (pointer.read_text("utf-8-sig", "replace").strip() if pointer.exists() else "")
+
+    def _stores(self) -> list[Path]:
+        return sorted(home for home in self.folder.glob("store-*") if home.is_dir())
+
+    def _make_current(self, home: Path) -> None:
+        if self._named() != home:
+            write_text(self.folder / "current", home.name)
+        (home / STAGING).unlink(missing_ok=True)
 
     def _sweep(self) -> None:
-        """Delete every store but the current one, with whatever an interrupted import left running on it."""
+        """Delete the stores marked as staging, with whatever an interrupted import left running on them."""
         with self._lock("server"):
-            for home in self.folder.glob("store-*"):
-                if not self.exists or home != self._current().home:
-                    self._server(home.name).stop(kill=True)
+            for home in self._stores():
+                if (home / STAGING).exists() and home != self._named():
+                    self._server(home).stop(kill=True)
+                    remove(home / "data")  # first, so that what a kill leaves cannot pass for a store
                     remove(home)
 
     def _lock(self, name: str) -> FileLock:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return FileLock(self.folder / f"{name}.lock")
 
-    def _new_name(self) -> str:
-        if not (self.folder / "password").exists():
+    def _new_home(self) -> Path:
+        if not (self.folder / "password").exists() and not self.exists:
             write_text(self.folder / "password", secrets.token_hex(24))
-        return f"store-{secrets.token_hex(4)}"
+        (home := self.folder / f"store-{secrets.token_hex(4)}").mkdir()
+        return home
 
-    def _current(self) -> Server:
-        return self._server((self.folder / "current").read_text())
-
-    def _server(self, name: str) -> Server:
-        return Server(self.folder / name, (self.folder / "password").read_text(), self.settings)
+    def _server(self, home: Path) -> Server:
+        return Server(home, (self.folder / "password").read_text().strip(), self.settings)

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from fauxward.core.tables import CONTENT, positions
+from fauxward.core.tables import CONTENT, Records, positions
 from fauxward.core.trees import climb, cycle_heads
+from fauxward.graphdb.copies import fold
 
 STATE = ("is_post", "placeholder", "parent", "thread", "author", *CONTENT)
 # How tables say "no parent", unless a record really has that id.
@@ -12,19 +13,21 @@ NO_PARENT = ["0", "-1", "-", "NA", "N/A", "#N/A", "NaN", "nan", "None", "none", 
 c = pl.col
 
 
-def settle_kinds(items: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+def settle_kinds(records: Records, stored: pl.DataFrame) -> pl.DataFrame:
     """Decide which rows are posts, and point every comment at a parent.
 
     A row without a parent is a post, unless it names another row as its thread. But where threads have keys of their
-    own (no key is any row's id, and each has one row without a parent), those rows are the posts.
+    own (no key is any row's id, and each has one row without a parent), those rows are the posts, unless the
+    table's header says that they are comments.
     """
+    items = records.items
     ids = pl.concat([items["id"], stored["id"]]).implode()
     unused = pl.Series(NO_PARENT).filter(~pl.Series(NO_PARENT).is_in(ids)).implode()
     items = items.with_columns(
         parent=pl.when((c.parent != c.id) & ~c.parent.is_in(unused)).then(c.parent),
         thread=pl.when(~c.thread.is_in(unused) | (c.thread == "0")).then(c.thread),
     )
-    undecided = items.filter(c.is_post.is_null(), c.thread.is_not_null())
+    undecided = items.filter(c.is_post.is_null(), c.thread.is_not_null(), ~c.file.is_in(records.comment_tables))
     tops = undecided.filter(c.parent.is_null()).unique(["id", "thread"])
     if (
         tops.height
@@ -42,18 +45,15 @@ def settle_kinds(items: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def clashes(items: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
-    """Which rows reuse the id of an earlier record that stands elsewhere. Merging those would lose one of them."""
-    place = ["id", "is_post", "parent", "thread"]
-    earlier = pl.concat([stored.filter(~c.placeholder).select(place), items.filter("record").select(place)])
-    both = items.join(earlier.unique("id", keep="first"), on="id", how="left", suffix="_first", maintain_order="left")
-    # A source that knows only the thread puts a comment directly under the post; a better one may then move it.
-    vague = c.parent.eq_missing(c.thread) | c.parent_first.eq_missing(c.thread_first)
-    elsewhere = c.parent.ne_missing(c.parent_first) & ~(vague & (c.thread == c.thread_first).fill_null(True))
-    return both.select(c.record & ((c.is_post != c.is_post_first) | elsewhere).fill_null(False)).to_series()
+def as_corrected(stored: pl.DataFrame, items: pl.DataFrame, files: list[int]) -> pl.DataFrame:
+    """What is stored, as it would stand if these files had been read the first time as they are now."""
+    rows = items.filter("record", c.file.is_in(files)).unique("id", keep="first")
+    known = stored.filter(~c.placeholder).update(rows.select("id", "author"), on="id")
+    known = known.update(rows.select("id", "is_post", "parent", "thread"), on="id", include_nulls=True)
+    return pl.concat([stored.filter("placeholder"), known])
 
 
-def merge(items: pl.DataFrame, stored: pl.DataFrame, shared: pl.Series) -> pl.DataFrame:
+def merge(items: pl.DataFrame, stored: pl.DataFrame, records: Records) -> pl.DataFrame:
     """One row for each node that the load touches, with the columns `id`, STATE and `depth`.
 
     `stored` must hold the nodes that the load names, their posts, and everything below a node that it moves.
@@ -61,7 +61,9 @@ def merge(items: pl.DataFrame, stored: pl.DataFrame, shared: pl.Series) -> pl.Da
     real = stored.filter(~c.placeholder)
     known = pl.concat([real["id"], items.filter("record")["id"]]).implode()
     columns = ["id", *(name for name in STATE if name != "placeholder")]
-    nodes = _fold(pl.concat([real.select(columns), items.filter(c.id.is_in(known)).select(columns)]))
+    told, again = items.filter(c.id.is_in(known)), c.file.is_in(records.again).fill_null(False)
+    # What is stored has come since a file's earlier load, so it is the later word.
+    nodes = fold(pl.concat(rows.select(columns) for rows in (told.filter(again), real, told.filter(~again))))
 
     def absent(rows: pl.DataFrame, name: pl.Expr, thread: pl.Expr) -> pl.DataFrame:
         return rows.select(id=name, parent=thread).filter(c.id.is_not_null(), ~c.id.is_in(known))
@@ -71,7 +73,7 @@ def merge(items: pl.DataFrame, stored: pl.DataFrame, shared: pl.Series) -> pl.Da
         [
             absent(stored, c.id, c.parent),
             absent(items, c.parent, pl.when(c.thread != c.parent).then(c.thread)),
-            absent(shared.to_frame("id"), c.id, none),
+            absent(records.shares, c.post, none),
         ]
     )
     gaps = pl.concat([gaps, absent(gaps, c.parent, none).join(stored, on="id", how="anti")])
@@ -83,25 +85,6 @@ def merge(items: pl.DataFrame, stored: pl.DataFrame, shared: pl.Series) -> pl.Da
 
 def _placeholders(gaps: pl.DataFrame) -> pl.DataFrame:
     return gaps.with_columns(is_post=c.parent.is_null(), placeholder=True)
-
-
-def _fold(rows: pl.DataFrame) -> pl.DataFrame:
-    """Make one row of each id's copies: the longest text, the newest count of likes, and otherwise the last word."""
-    repeated = c.id.is_duplicated()
-    liked = c.likes.is_not_null()
-    seen = c.likes_seen_at.filter(liked)
-    rules = {name: c(name).drop_nulls().last() for name in rows.columns[1:]} | {
-        "is_post": c.is_post.first(),
-        "parent": pl.coalesce(c.parent.filter(c.parent.ne_missing(c.thread)).first(), c.parent.first()),
-        "author": c.author.drop_nulls().first(),
-        "text": c.text.sort_by(c.text.str.len_bytes(), maintain_order=True).last(),
-        "likes": c.likes.filter(liked).filter(seen.is_null() | (seen == seen.max())).last(),
-        "likes_seen_at": seen.max(),
-    }
-    exact = c.created_at.filter(~c.time_estimated.fill_null(False)).drop_nulls().last()
-    rules["created_at"] = pl.coalesce(exact, c.created_at.drop_nulls().first())
-    rules["time_estimated"] = pl.when(exact.is_null() & c.time_estimated.any()).then(True)
-    return pl.concat([rows.filter(~repeated), rows.filter(repeated).group_by("id").agg(**rules)])
 
 
 def _rooted(nodes: pl.DataFrame) -> pl.DataFrame:

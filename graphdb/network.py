@@ -10,6 +10,7 @@ from fauxward.graphdb.columns import all_nodes, find_nodes, in_pages, read_nodes
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.load import attribute_types
 from fauxward.graphdb.schema import EACH_NODE
+from fauxward.graphdb.stats import has_interactions
 from fauxward.graphdb.stored import user_rows
 
 c = pl.col
@@ -86,11 +87,11 @@ def pull_spreading(db: Database, posts: Array) -> pl.DataFrame:
     return rows.sort(~c.wrote).unique(["post", "user"], keep="first").select("post", "user", "wrote", delay=delay)
 
 
-def pull_interactions(db: Database, users: pl.DataFrame) -> dict[str, Array]:
-    """A stand-in for follows: an edge from each user to the authors that they replied to or shared."""
+def pull_interactions(db: Database, dataset: str, users: pl.DataFrame) -> dict[str, Array]:
+    """An edge from each user to the authors that they replied to or shared."""
     ends = {"source": ("i", pl.Int64()), "target": ("id(m)", pl.Int64())}
     paths = ("-[:WROTE]->()-[:REPLIES_TO]->()", "-[:SHARED]->()")
-    nodes = users["node"].to_numpy()
+    nodes = users["node"].to_numpy()[: None if has_interactions(db, dataset) else 0]
     pairs = pl.concat(read_nodes(db, nodes, f"MATCH (n){p}<-[:WROTE]-(m)", ends, "interactions") for p in paths)
     pairs = pairs.with_columns(pl.Series(name, positions(pairs[name], users["node"])) for name in ends)
     pairs = pairs.filter(c.target >= 0, c.source != c.target).unique().sort("source", "target")

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from fauxward.core.tables import CONTENT, HAS_IMAGE, PROFILE, Array, Records, positions
-from fauxward.graphdb import merge
+from fauxward.graphdb import copies, merge, numbering
 from fauxward.graphdb.database import Database
-from fauxward.graphdb.stored import named_items, stored_items, stored_users
+from fauxward.graphdb.stored import FLAGS, named_items, stored_items, stored_users
 
 c = pl.col
 EDGE_PART = 8_000_000  # edges sorted at a time
@@ -47,6 +47,7 @@ class Nodes:
 class Edges:
     type: str
     rows: pl.DataFrame  # source and target keys, mutual, then properties
+    outdated: int = 0  # once `parts` has run: the rows that a later one for the same edge contradicts
 
     def parts(self) -> Iterator[pl.DataFrame]:
         """The distinct edges by source and target, a few million at a time. Of two copies the last wins.
@@ -67,6 +68,9 @@ class Edges:
             pair = part["source"].to_numpy().astype(np.uint64) << 32 | part["target"].to_numpy()
             order = np.argsort(pair)
             firsts = np.flatnonzero(np.diff(pair[order], prepend=np.uint64(2**64 - 1)))
+            if len(firsts) < part.height and part.width > 3:
+                told = part.filter(~c.mirror)
+                self.outdated += told.n_unique() - told.n_unique(["source", "target"])
             if len(firsts):
                 yield part[np.maximum.reduceat(order, firsts)]
 
@@ -77,11 +81,13 @@ class Plan:
     new: list[Nodes]
     changed: list[Nodes]
     edges: list[Edges]
-    labels: pl.DataFrame  # of, key, target, class
+    labels: pl.DataFrame  # of, id, key, target, class, file, again, and whether a new one makes its row `loaded`
+    stray_labels: int  # those of comments, or of ids that nothing has
     attributes: list[str]
     clashes: pl.DataFrame  # items to reject
     loaded: int  # records among items and users that add or change something
     updated: int
+    outdated: int  # records that a later state contradicts
     cycles: int
 
     @property
@@ -94,11 +100,13 @@ class Plan:
 def make_plan(records: Records, db: Database | None, dataset: str) -> Plan:
     """`db` is None if nothing is stored for the dataset."""
     stored = stored_items(db, dataset, records)
-    items = merge.settle_kinds(records.items, stored)
-    clash = merge.clashes(items, stored)
-    items, clashes = items.filter(~clash), items.filter(clash)
-    nodes = merge.merge(items, stored, records.shares["post"]).sort(~c.is_post, "thread", "depth", "id")
-    nodes = _compared(nodes.with_columns(time_estimated=pl.when(c.time_estimated).then(True)), stored, merge.STATE)
+    records = replace(records, items=merge.settle_kinds(records, stored))
+    corrected = merge.as_corrected(stored, records.items, records.corrected) if records.corrected else stored
+    clash = copies.clashes(records.items, corrected)
+    clashes, records = records.items.filter(clash), records.keeping(~clash)
+    items = records.items
+    nodes = merge.merge(items, corrected, records).sort(~c.is_post, "thread", "depth", "id")
+    nodes = _compared(nodes.with_columns(pl.when(name).then(True).alias(name) for name in FLAGS), stored, merge.STATE)
 
     names = records.follows.schema["source"]
     assert isinstance(names, pl.Categorical)
@@ -118,9 +126,11 @@ def make_plan(records: Records, db: Database | None, dataset: str) -> Plan:
         return np.where(row < 0, -1, row + users.height)
 
     moved = c.node.is_null() | c.parent.ne_missing(c.parent_before)
+    reassigned = c.author.ne_missing(c.author_before)
     nodes = nodes.with_row_index("key", users.height).with_columns(
         parent_key=pl.when(moved).then(item_key(nodes["parent"])).otherwise(-1),
-        author_key=pl.when(c.author_before.is_null()).then(positions(nodes["author"], user_ids)).otherwise(-1),
+        author_key=pl.when(reassigned).then(positions(nodes["author"], user_ids)).otherwise(-1),
+        reassigned=reassigned,
         thread_key=item_key(nodes["thread"].fill_null(nodes["id"])),
         placeholder=pl.when(c.placeholder).then(True),
     )
@@ -131,37 +141,58 @@ def make_plan(records: Records, db: Database | None, dataset: str) -> Plan:
         **{name: c(name) for name in ("created_at", "delay", "record_key")},
     )
     labels = records.labels.unique(["of", "id", "target"], keep="last", maintain_order=True)
+    subjects = {"user": (users, records.users), "post": (nodes.filter("is_post"), items)}
     keys = pl.concat(
-        [users.select("id", "key", of=pl.lit("user")), nodes.filter("is_post").select("id", "key", of=pl.lit("post"))]
+        table.select("id", "key", of=pl.lit(of), loads=~c.differs & c.id.is_in(rows["id"].implode()))
+        for of, (table, rows) in subjects.items()
     )
+    placed = labels.join(keys, on=["of", "id"], maintain_order="left").with_columns(again=c.file.is_in(records.again))
 
     def steps(wanted: pl.Expr) -> list[Nodes]:
-        rows = nodes.filter(wanted).select("key", "id", "is_post", "placeholder", "thread", *CONTENT, "^.*_key$")
-        content = ["id", "placeholder", *CONTENT]
+        rows = nodes.filter(wanted).select(
+            "key", "id", "is_post", "placeholder", "thread", "reassigned", *CONTENT, "^.*_key$"
+        )
+        content, renamed = ["id", "placeholder", *CONTENT], c.name.ne_missing(c.name_before)
         return [
-            Nodes("User", users.filter(wanted).select("key", "id", *fields), ["id", *fields]),
+            Nodes("User", users.filter(wanted).select("key", "id", *fields, renamed=renamed), ["id", *fields]),
             Nodes("Post", rows.filter("is_post"), content, (AUTHOR,)),
             Nodes("Comment", rows.filter(~c.is_post), [*content, "thread"], (PARENT, AUTHOR)),
         ]
 
-    counted = pl.concat(
-        [
-            table.filter("differs").join(source.filter("record"), on="id", how="semi").select("node")
-            for table, source in ((nodes, items), (users, records.users))
-        ]
+    loaded, outdated = np.add(
+        copies.tally(items.filter("record"), nodes, ["text", "likes", "author", "deleted"]),
+        copies.tally(records.users.filter("record"), users, fields, parts=True),
+    ).tolist()
+    updated = sum(
+        table.filter("differs", c.node.is_not_null(), c.id.is_in(rows.filter("record")["id"].implode())).height
+        for table, rows in ((nodes, items), (users, records.users))
     )
     return Plan(
         node=pl.concat([users["node"], nodes["node"]]).fill_null(-1).to_numpy(writable=True),
         new=steps(c.node.is_null()),
         changed=steps(c.node.is_not_null() & c.differs),
         edges=[Edges("SHARED", shares), Edges("FOLLOWS", records.follows)],
-        labels=labels.join(keys, on=["of", "id"], maintain_order="left").drop("id"),
+        labels=placed,
+        stray_labels=labels.height - placed.height,
         attributes=attributes,
         clashes=clashes,
-        loaded=counted.height,
-        updated=counted["node"].count(),
+        loaded=loaded,
+        updated=updated,
+        outdated=outdated,
         cycles=int(nodes["cut"].sum()) if "cut" in nodes else 0,
     )
+
+
+def with_comment_ids(records: Records, db: Database | None, dataset: str, *, before: bool) -> tuple[Records, bool]:
+    """Give a prefix to comments that are numbered apart from their posts, and say whether there were any."""
+    rows = records.items.filter(c.file.is_in(records.comment_tables))
+    if rows.is_empty():
+        return records, False
+    if not (
+        tables := numbering.numbered_apart(records, named_items(db, dataset, rows["id"], posts=True), before=before)
+    ):
+        return records, False
+    return numbering.with_prefix(records, named_items(db, dataset, rows["id"], rows["parent"]), tables), True
 
 
 def with_later_likes(records: Records, db: Database, dataset: str) -> Records:
@@ -177,12 +208,9 @@ def with_later_likes(records: Records, db: Database, dataset: str) -> Records:
 def with_images(records: Records, db: Database | None, dataset: str) -> Records:
     """Only the threads whose post has an image, here or in the store."""
     stored = stored_items(db, dataset, records)
-    nodes = merge.merge(merge.settle_kinds(records.items, stored), stored, records.shares["post"])
+    nodes = merge.merge(merge.settle_kinds(records, stored), stored, records)
     wanted = nodes.filter(pl.coalesce(c.thread, c.id).is_in(nodes.filter("is_post", HAS_IMAGE)["id"].implode()))["id"]
-    items = records.items.filter(c.id.is_in(wanted.implode()))
-    shares = records.shares.filter(c.post.is_in(wanted.implode()))
-    users = records.users.filter(c.record | c.id.is_in(pl.concat([items["author"], shares["user"]]).implode()))
-    return replace(records, items=items, shares=shares, users=users)
+    return records.narrowed(wanted)
 
 
 def _compared(rows: pl.DataFrame, stored: pl.DataFrame, fields: list[str] | tuple[str, ...]) -> pl.DataFrame:

@@ -1,6 +1,6 @@
-"""The stored form. Changing it incompatibly takes a new FORMAT and a migration."""
+"""The stored form. Changing it incompatibly takes a new FORMAT, and a step in `migrations`."""
 
-FORMAT = 1
+FORMAT = 2
 
 KEYS = {
     "Post": ("dataset", "id"),
@@ -15,7 +15,13 @@ CONSTRAINTS = [
     for label, keys in KEYS.items()
 ]
 CONSTRAINTS.append("CREATE INDEX fauxward_label IF NOT EXISTS FOR (n:Label) ON (n.dataset)")
+CONSTRAINTS.append("CREATE INDEX fauxward_erased IF NOT EXISTS FOR (n:FauxwardErased) ON (n.digest)")
 EACH_NODE = "UNWIND $nodes AS i MATCH (n) WHERE id(n) = i"  # by internal id
+# Neo4j gives a deleted node's internal id to a new one, so a write by an id that was read earlier checks the key too.
+EACH_SUBJECT = (
+    "UNWIND range(0, size($nodes) - 1) AS i MATCH (n) WHERE id(n) = $nodes[i] "
+    "WITH * WHERE n.id = $ids[i] AND n.dataset = $dataset AND $kind IN labels(n)"
+)
 LABELS = {"post": "Post", "user": "User"}
 
 # Neo4j commits a transaction of its own for each new name, which would look like someone else's write and
@@ -26,7 +32,8 @@ NAMES = {
     "createProperty": "target class by at source note evidence audit_of undoes of model version task classes concern "
     "threshold as_of revision outside store complete predicted probabilities caveat number scored placeholder thread "
     "text created_at time_estimated likes likes_seen_at url links media images community event story split "
-    "weight delay record_key sha256 attributes before_load digest",
+    "weight delay record_key sha256 attributes before_load digest in_use unreliable chosen audit_model imported "
+    "reading clashes deleted edited_at expected_comments label_columns numbered_apart erasures",
 }
 
 

@@ -1,11 +1,17 @@
-"""Scores are SCORED edges to a run. A run is written as a PendingScoreRun, and relabelled when it is whole."""
+"""Scores are SCORED edges to a run. A run is written as a PendingScoreRun, and relabelled when it is whole.
+
+A *series* is the runs of one version of a model for one target. Each subject's score in it is its newest. The runs of
+at most one series for each target are marked `in_use`.
+"""
 
 from typing import Any
 
 import polars as pl
 
+from fauxward.core.classes import TASKS
 from fauxward.core.errors import DatabaseError
 from fauxward.core.progress import track
+from fauxward.graphdb import schema
 from fauxward.graphdb.columns import ahead, as_parameters, in_pages, properties, read_table
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.query import plain
@@ -15,69 +21,145 @@ SCORE = pl.Schema(
     {"concern": pl.Float64(), "predicted": pl.String(), "probabilities": pl.List(pl.Float64), "caveat": pl.String()}
 )
 NONE = pl.DataFrame(schema={"id": pl.String, **SCORE, "run": pl.Int64})
+RUNS = "MATCH (r:ScoreRun {dataset: $dataset}) WHERE r.as_of IS NULL"  # a run as of an earlier moment is in no series
 
 
-def write_run(db: Database, dataset: str, run: dict[str, Any], scores: pl.DataFrame) -> int:
-    """Write one score a row (`node` and SCORE), and return the run's number."""
+def _series(run: str) -> str:
+    """Cypher for what tells a run's series from others. People's own scores have no version."""
+    return f"[{run}.model, coalesce({run}.version, 0), {run}.task, {run}.target, {run}.classes]"
+
+
+def write_run(db: Database, dataset: str, run: dict[str, Any], scores: pl.DataFrame) -> tuple[int, int]:
+    """Write one score a row (`id`, `node` and SCORE). Returns the run's number, and how many found their subject."""
     drop_runs(db, dataset, "MATCH (r:PendingScoreRun {dataset: $dataset, model: $model})", model=run["model"])
+    gone = DatabaseError(f"The dataset {dataset} was erased or restored while {run['model']} scored it.")
     with db.write(dataset) as write:
-        create = "CREATE (r:PendingScoreRun {dataset: $dataset, number: $revision}) SET r += $run RETURN id(r)"
-        node, number = write.run(create, run=run)[0][0], write.revision
+        created = write.run(
+            "MATCH (:FauxwardStore {uid: $run.store}), (:FauxwardDataset {name: $dataset}) "
+            "CREATE (r:PendingScoreRun {dataset: $dataset, number: $revision}) SET r += $run RETURN id(r)",
+            run=run,
+        )
+        if not created:
+            raise gone
+        node, number = created[0][0], write.revision
     this = "MATCH (r:PendingScoreRun {number: $number}) WHERE id(r) = $run"
 
     def prepared(batch: pl.DataFrame) -> tuple[str, dict[str, Any]]:
         entries, parameters = as_parameters(batch.select(name for name in SCORE if batch[name].count()))
-        each = f"{this} UNWIND range(0, size($nodes) - 1) AS i MATCH (n) WHERE id(n) = $nodes[i]"
-        return f"{each} CREATE (n)-[:SCORED {{{', '.join(entries)}}}]->(r)", parameters | {
-            "nodes": batch["node"].to_list()
-        }
+        cypher = f"{this} {schema.EACH_SUBJECT}"
+        subjects = {"nodes": batch["node"].to_list(), "ids": batch["id"].to_list()}
+        return f"{cypher} CREATE (n)-[:SCORED {{{', '.join(entries)}}}]->(r) RETURN count(*)", parameters | subjects
 
+    written, kind = 0, schema.LABELS[TASKS[run["task"]]]
     for cypher, parameters in ahead(prepared, track([*scores.sort("node").iter_slices(BATCH)], "Writing scores")):
         with db.write(dataset) as write:
-            write.run(cypher, run=node, number=number, **parameters)
+            written += write.run(cypher, run=node, number=number, kind=kind, **parameters)[0][0]
     with db.write(dataset) as write:
         publish = f"{this} REMOVE r:PendingScoreRun SET r:ScoreRun, r.at = datetime(), r.scored = $count RETURN 0"
-        if not write.run(publish, run=node, number=number, count=scores.height):
-            raise DatabaseError(f"Another run of {run['model']} on {dataset} overtook this one.")
-    return number
+        if not write.run(publish, run=node, number=number, count=written):
+            raise gone
+    return number, written
 
 
-def drop_runs(db: Database, dataset: str, match: str, **parameters: Any) -> None:
-    """Delete the runs `r` that `match` finds, hiding each before its scores go."""
-    for (node,) in db.read(f"{match} RETURN id(r)", dataset=dataset, **parameters):
-        this = "MATCH (r:PendingScoreRun) WHERE id(r) = $run"
-        with db.write(dataset) as write:
-            write.run("MATCH (r:ScoreRun) WHERE id(r) = $run REMOVE r:ScoreRun SET r:PendingScoreRun", run=node)
+def confirm(db: Database, run: dict[str, Any], revision: int) -> None:
+    """Record that a run's scores still hold at a later revision of the dataset."""
+    with db.write(run["dataset"]) as write:
+        write.run(f"{RUNS} AND r.number = $number SET r.revision = $later", number=run["number"], later=revision)
+
+
+def mark_unreliable(db: Database, dataset: str, model: str, version: int, reason: str) -> None:
+    with db.write(dataset) as write:
+        match = "MATCH (r:ScoreRun {dataset: $dataset, model: $model, version: $version})"
+        write.run(f"{match} SET r.unreliable = $reason", model=model, version=version, reason=reason)
+
+
+def drop_runs(db: Database, dataset: str, match: str, **parameters: Any) -> int:
+    """Delete the runs `r` that `match` finds. All are hidden at once, before their scores go."""
+    if not db.value(f"{match} RETURN true LIMIT 1", dataset=dataset, **parameters):
+        return 0
+    with db.write(dataset) as write:
+        hide = f"{match} REMOVE r:ScoreRun, r.in_use SET r:PendingScoreRun RETURN id(r), r.number"
+        hidden = write.run(hide, **parameters)
+    for node, number in hidden:
+        this = "MATCH (r:PendingScoreRun {number: $number}) WHERE id(r) = $run"
         deleted = BATCH
         while deleted == BATCH:
             with db.write(dataset) as write:
                 some = f"{this} MATCH (r)<-[s:SCORED]-() WITH s LIMIT {BATCH} DELETE s RETURN count(*)"
-                deleted = write.run(some, run=node)[0][0]
+                deleted = write.run(some, run=node, number=number)[0][0]
                 if deleted < BATCH:
-                    write.run(f"{this} DETACH DELETE r", run=node)
+                    write.run(f"{this} DETACH DELETE r", run=node, number=number)
+    return len(hidden)
 
 
-def last_runs(db: Database, dataset: str) -> list[dict[str, Any]]:
-    """Each model's last whole run for each task and target, newest first. Runs as of an earlier moment do not count."""
+def drop_model(db: Database, dataset: str, model: str, version: int | None) -> int:
+    """Delete the runs of one version of a model, or of all."""
+    match = (
+        "MATCH (r:ScoreRun|PendingScoreRun {dataset: $dataset, model: $model}) "
+        "WHERE $version IS NULL OR r.version = $version"
+    )
+    return drop_runs(db, dataset, match, model=model, version=version)
+
+
+def datasets_scored_by(db: Database, model: str) -> list[str]:
+    found: list[str] = db.value(
+        "MATCH (r:ScoreRun|PendingScoreRun {model: $model}), (d:FauxwardDataset {name: r.dataset}) "
+        "RETURN collect(DISTINCT d.name)",
+        model=model,
+    )
+    return sorted(found)
+
+
+def series(db: Database, dataset: str) -> list[dict[str, Any]]:
+    """The last run of each series, newest first.
+
+    `first` is the number of the series' first run, and `base` that of its last complete one, or else 0.
+    """
     found = db.read(
-        "MATCH (r:ScoreRun {dataset: $dataset}) WHERE r.as_of IS NULL WITH r ORDER BY r.number DESC "
-        "WITH [r.model, r.task, r.target] AS kind, head(collect(r)) AS r RETURN properties(r) ORDER BY r.number DESC",
+        f"{RUNS} WITH r ORDER BY r.number DESC WITH {_series('r')} AS series, head(collect(r)) AS last, "
+        "min(r.number) AS first, max(CASE WHEN r.complete THEN r.number ELSE 0 END) AS base "
+        "RETURN last {.*, first: first, base: base} ORDER BY last.number DESC",
         dataset=dataset,
     )
-    return [plain(row[0]) for row in found]
+    return [plain(row[0]) | {"of": TASKS[row[0]["task"]], "in_use": bool(row[0].get("in_use"))} for row in found]
+
+
+def choices(db: Database, dataset: str) -> dict[tuple[str, str], tuple[str, bool]]:
+    """By `of` and target, the model whose scores are used, and whether a person chose it."""
+    found = db.read(
+        "MATCH (t:FauxwardTarget {dataset: $dataset}) WHERE t.model IS NOT NULL "
+        "RETURN t.of, t.target, t.model, t.chosen",
+        dataset=dataset,
+    )
+    return {(of, target): (model, bool(chosen)) for of, target, model, chosen in found}
+
+
+def put_in_use(db: Database, dataset: str, models: dict[tuple[str, str], tuple[str, bool]], runs: list[int]) -> None:
+    """Store the `choices`, and mark the series of these runs and no others, all in one transaction."""
+    with db.write(dataset) as write:
+        write.run("MATCH (t:FauxwardTarget {dataset: $dataset}) REMOVE t.model, t.chosen")
+        write.run(
+            "MATCH (:FauxwardDataset {name: $dataset}) UNWIND $rows AS row "
+            "MERGE (t:FauxwardTarget {dataset: $dataset, of: row[0], target: row[1]}) "
+            "SET t.model = row[2], t.chosen = row[3]",
+            rows=[[*target, *choice] for target, choice in models.items()],
+        )
+        write.run(
+            f"{RUNS} AND r.number IN $runs WITH collect({_series('r')}) AS wanted "
+            f"{RUNS} WITH r, {_series('r')} IN wanted AS used WHERE used <> coalesce(r.in_use, false) "
+            "SET r.in_use = CASE WHEN used THEN true END",
+            runs=runs,
+        )
 
 
 def latest(db: Database, run: dict[str, Any], after: int = 0) -> pl.DataFrame:
-    """Each subject's newest score (id, SCORE and `run`) from the runs like this one, up to it and since `after`."""
-    like = (
-        "MATCH (r:ScoreRun {dataset: $run.dataset, model: $run.model, task: $run.task, classes: $run.classes}) "
-        "WHERE r.as_of IS NULL AND $after < r.number <= $run.number"
-    )
-    complete = db.value(f"{like} AND r.complete RETURN max(r.number)", run=run, after=after)
+    """Each subject's newest score (id, SCORE and `run`) in a series, from the runs after the number `after`."""
     edges = db.value(
-        f"{like} WITH r ORDER BY r.number DESC MATCH (r)<-[s:SCORED]-(n) RETURN [collect(id(n)), collect(id(s))]",
+        f"{RUNS} AND {_series('r')} = {_series('$run')} AND $after < r.number <= $run.number "
+        "WITH r ORDER BY r.number DESC MATCH (r)<-[s:SCORED]-(n) RETURN [collect(id(n)), collect(id(s))]",
+        dataset=run["dataset"],
         run=run,
-        after=complete - 1 if complete else after,
+        after=max(after, run["base"] - 1),
     )
     newest = pl.DataFrame(edges, {"node": pl.Int64, "edge": pl.Int64}, orient="col").unique("node", keep="first")
     columns = {"id": ("n.id", pl.String()), **properties("s", SCORE), "run": ("r.number", pl.Int64())}
@@ -96,15 +178,30 @@ def history(db: Database, node: int) -> list[dict[str, Any]]:
     return [plain(row[0]) for row in found]
 
 
-def prune(db: Database, dataset: str, days: int) -> None:
-    """Delete scores older than `days` that the same model has since replaced, and runs left with none."""
-    old = "MATCH (r:ScoreRun {dataset: $dataset}) WHERE r.at < datetime() - duration({days: $days})"
-    replaced = (
-        f"{old} MATCH (r)<-[s:SCORED]-(n) WHERE EXISTS {{ (n)-[:SCORED]->(later:ScoreRun {{model: r.model}}) "
-        f"WHERE later.number > r.number AND later.as_of IS NULL }} WITH s LIMIT {BATCH} DELETE s RETURN count(*)"
+def prune(db: Database, dataset: str, days: int, versions: dict[str, int]) -> None:
+    """Delete what has been replaced and is older than `days`. `versions` has the one in use of each saved model.
+
+    A score is replaced by a later one in its series, and a whole series by a complete run of the version in use.
+    """
+    old = "r.at < datetime() - duration({days: $days})"
+    drop_runs(
+        db,
+        dataset,
+        f"{RUNS} AND r.version <> $versions[r.model] "
+        f"WITH {_series('r')} AS series, collect(r) AS runs WHERE all(r IN runs WHERE {old}) UNWIND runs AS r "
+        "WITH r WHERE EXISTS { (:ScoreRun {dataset: $dataset, model: r.model, version: $versions[r.model], "
+        "task: r.task, target: r.target, complete: true}) }",
+        days=days,
+        versions=versions,
     )
-    while db.value(f"{old} RETURN true LIMIT 1", dataset=dataset, days=days):
+    aged = f"MATCH (r:ScoreRun {{dataset: $dataset}}) WHERE {old}"
+    replaced = (
+        f"{aged} MATCH (r)<-[s:SCORED]-(n) WHERE EXISTS {{ (n)-[:SCORED]->(later:ScoreRun) "
+        f"WHERE {_series('later')} = {_series('r')} AND later.number > r.number AND later.as_of IS NULL }} "
+        f"WITH s LIMIT {BATCH} DELETE s RETURN count(*)"
+    )
+    while db.value(f"{aged} RETURN true LIMIT 1", dataset=dataset, days=days):
         with db.write(dataset) as write:
             if write.run(replaced, days=days)[0][0] < BATCH:
-                write.run(f"{old} AND r.scored > 0 AND NOT (r)<-[:SCORED]-() DELETE r", days=days)
+                write.run(f"{aged} AND r.scored > 0 AND NOT (r)<-[:SCORED]-() DELETE r", days=days)
                 return

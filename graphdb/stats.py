@@ -59,6 +59,12 @@ def authors_in_graph(db: Database, dataset: str) -> tuple[int, int]:
     return inside, authors
 
 
+def has_interactions(db: Database, dataset: str) -> bool:
+    """Whether anything was replied to or shared."""
+    query = f"{nodes('Post')} AND EXISTS {{ (n)<-[:REPLIES_TO|SHARED]-() }} RETURN true LIMIT 1"
+    return bool(db.value(query, dataset=dataset))
+
+
 def post_ids(db: Database, dataset: str) -> list[str]:
     return list(db.value(f"{nodes('Post')} RETURN collect(n.id)", dataset=dataset))
 

@@ -11,6 +11,7 @@ from fauxward.graphdb.database import Database
 from fauxward.graphdb.schema import EACH_NODE
 
 c = pl.col
+FLAGS = ("time_estimated", "deleted")  # stored only where they are true
 ITEM_COLUMNS = {
     "id": ("n.id", pl.String()),
     "node": ("id(n)", pl.Int64()),
@@ -33,32 +34,36 @@ def below(db: Database, nodes: list[int]) -> Array:
 
 def _items(db: Database, nodes: Array) -> pl.DataFrame:
     rows = read_nodes(db, nodes, "", ITEM_COLUMNS, "stored threads")
-    return rows.with_columns(time_estimated=pl.when(c.time_estimated).then(True))
+    return rows.with_columns(pl.when(name).then(True).alias(name) for name in FLAGS)
 
 
-def named_items(db: Database, dataset: str, *ids: pl.Series) -> pl.DataFrame:
-    """The posts and comments with these ids."""
+def named_items(db: Database | None, dataset: str, *ids: pl.Series, posts: bool = False) -> pl.DataFrame:
+    """The posts and comments with these ids, or only the `posts`."""
+    if db is None:
+        return pl.DataFrame(schema={name: kind for name, (_, kind) in ITEM_COLUMNS.items()})
     wanted = pl.concat(ids).drop_nulls().unique().sort()
-    posts = find_nodes(db, dataset, "Post", wanted)
-    comments = find_nodes(db, dataset, "Comment", wanted.filter(~wanted.is_in(posts["id"].implode())))
-    return _items(db, pl.concat([posts, comments])["node"].sort().to_numpy())
+    found = find_nodes(db, dataset, "Post", wanted)
+    if not posts:
+        rest = wanted.filter(~wanted.is_in(found["id"].implode()))
+        found = pl.concat([found, find_nodes(db, dataset, "Comment", rest)])
+    return _items(db, found["node"].sort().to_numpy())
 
 
 def stored_items(db: Database | None, dataset: str, records: Records) -> pl.DataFrame:
     """The posts and comments that the records name, their posts, and the replies under any that may move."""
     if db is None:
-        return pl.DataFrame(schema={name: kind for name, (_, kind) in ITEM_COLUMNS.items()})
+        return named_items(db, dataset)
     items = records.items
     stored = named_items(db, dataset, *items["id", "parent", "thread"], records.shares["post"], records.labels["id"])
     told = pl.concat(
         [
-            items.select("id", told=pl.coalesce(c.parent, c.thread)),
+            items.filter("record").select("id", told=pl.coalesce(c.parent, c.thread)),
             items.join(stored.filter("placeholder", "is_post"), left_on="parent", right_on="id", how="semi").select(
                 id=c.parent, told=c.thread
             ),
         ]
     )
-    moving = stored.join(told, on="id").filter(c.told != c.id, c.told.ne_missing(c.parent))
+    moving = stored.join(told, on="id").filter(pl.when(c.told != c.id).then("told").ne_missing(c.parent))
     stored = pl.concat([stored, _items(db, below(db, moving["node"].unique().to_list()))]).unique("node")
     unread = stored.filter(~c.thread.is_in(stored["id"].implode()))["thread"]
     return pl.concat([stored, named_items(db, dataset, unread)])

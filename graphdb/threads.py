@@ -31,6 +31,7 @@ POST = {
 COMMENT = {
     **BOTH,
     **properties("n", {name: CONTENT[name] for name in ("text", "created_at", "likes", "time_estimated")}),
+    "links": ("reduce(text = '', link IN n.links | text + link + ' ')", pl.String()),
     "parent": ("id(p)", pl.Int64()),
 }
 
