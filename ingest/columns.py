@@ -7,12 +7,15 @@ from collections.abc import Mapping, Sequence
 THREADS = {
     "id": "id comment_id tweet_id status_id message_id utterance_id post_id item_id uri",
     "parent_id": "parent_id parent reply_to reply_to_id in_reply_to in_reply_to_id in_reply_to_status_id "
-    "parent_comment_id replies_to replied_to",
+    "parent_comment_id replies_to replied_to in_reply_to_tweet_id to_tweetid",
     "thread_id": "thread_id thread conversation_id link_id root_id root submission_id post_id video_id",
-    "author": "author author_id user_id user username user_name screen_name speaker author_name handle",
+    "author": "author author_id user_id user username user_name screen_name speaker author_name handle "
+    "from_name comment_from_name",
     "created_at": "created_at created_utc unix_timestamp timestamp created datetime date_time published_at posted_at "
-    "date time",
-    "text": "text body content full_text comment message comment_text comment_body tweet",
+    "created_time create_time comment_created timestamp_utc date time",
+    "edited_at": "edited_at edited_time last_edited updated_at modified_at",
+    "title": "title headline",
+    "text": "text body content full_text comment message comment_text comment_body tweet tweet_text caption",
     "likes": "likes like_count likes_count score upvotes ups favorite_count favorites favourites endorsement",
     "likes_seen_at": "likes_seen_at seen_at retrieved_at retrieved_on retrieved_utc collected_at",
     "label": "label class verdict",
@@ -21,15 +24,19 @@ THREADS = {
     "split": "split",
     "community": "community subreddit forum channel",
     "url": "url permalink link",
-    "media": "media image_url image_urls media_url media_urls images image",
+    "media": "media image_url image_urls media_url media_urls images image photos",
+    "links": "links urls",
+    "shared_id": "retweeted_id retweeted_status_id retweet_of",
 }
 EDGES = {
     "source": "source from id_1 src follower follower_id source_id from_id node_1 user_1 from_node_id source_user",
-    "target": "target to id_2 dst followed followee following followee_id followed_id target_id to_id node_2 user_2 "
-    "to_node_id target_user",
+    "target": "target to id_2 dst followed followee following followee_id followed_id following_id friend_id "
+    "target_id to_id node_2 user_2 to_node_id target_user",
     "weight": "weight count",
     "type": "type",
 }
+# Beside a column for one end of a follow, these stand for the other end.
+EITHER_END = "user_id user account_id account username"
 USERS = {
     "id": "id user_id user account_id account node_id node username",
     "label": "label class ml_target",
@@ -42,8 +49,10 @@ SHARES = {
     "post": "post post_id shared_post tweet_id",
     "created_at": "created_at shared_at timestamp",
 }
+LABELS = {"id": "id post_id tweet_id status_id", "label": USERS["label"], "split": USERS["split"]}
 RESERVED = """id dataset record key node differs label weight likes likes_seen_at images delay is_post mutual
-time_estimated source target mirror placeholder revision""".split()
+time_estimated source target mirror placeholder revision renamed deleted
+edited_at expected_comments outdated fresh""".split()
 KINDS = THREADS, EDGES, USERS, SHARES
 FIELDS = {name: None for table in KINDS for name in table}
 
@@ -69,6 +78,15 @@ def find(header: Sequence[str], usual: Mapping[str, str], named: Mapping[str, st
                 if name in columns:
                     found[field] = columns.pop(name)
                     break
+    return found
+
+
+def find_edges(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
+    """As `find`. With `follower_id`, say, a `user_id` is who is followed. A bare `following` may be a count."""
+    found = find(header, EDGES, named)
+    for have, lacking in (("source", "target"), ("target", "source")):
+        if re.fullmatch("follow(er|ee)|(follow|friend).*id", found.get(have, "")) and lacking not in found:
+            return find(header, {**EDGES, lacking: EITHER_END}, named)
     return found
 
 

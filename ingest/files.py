@@ -36,6 +36,7 @@ UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
 CLUTTER = re.compile(r"(^|/)(\.[^./][^/]*|__MACOSX|~\$[^/]*|Thumbs\.db|(README|LICEN[CS]E)[^/]*)(/|$)", re.IGNORECASE)
+WORKBOOKS = {"xl/workbook.xml", "META-INF/manifest.xml"}  # what marks a zip file as XLSX or ODS
 SMALL = 4 * MB  # read into memory at once
 
 
@@ -150,7 +151,7 @@ def _unpack(name: str, opener: Opener, budget: _Budget, depth: int) -> Iterator[
     if depth == MAX_ARCHIVE_DEPTH:
         raise InputError(f"{name} is an archive nested more than {MAX_ARCHIVE_DEPTH} deep. Unpack it yourself first.")
     with opener() as stream:
-        if is_zip and "xl/workbook.xml" in (book := zipfile.ZipFile(stream)).namelist():
+        if is_zip and WORKBOOKS & set((book := zipfile.ZipFile(stream)).namelist()):
             budget.spend(sum(info.file_size for info in book.infolist()))
             yield name, opener
             return

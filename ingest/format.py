@@ -9,9 +9,9 @@ import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.ingest import cells
-from fauxward.ingest.sink import Sink
+from fauxward.ingest.sink import TIMES, Sink
 from fauxward.ingest.source import Broken, Source
-from fauxward.ingest.tables import LINE, Table
+from fauxward.ingest.tables import FILE, LINE, Table
 
 SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 
@@ -114,7 +114,7 @@ def feed_several(
 
     @cache
     def order() -> str:
-        dated = [column for field, column in present(parts[0][1]).items() if field in ("created_at", "likes_seen_at")]
+        dated = [column for field, column in present(parts[0][1]).items() if field in TIMES]
         columns = (batch.select(column).to_series() for batch in table.batches() for column in dated)
         return sink.options.date_order or cells.date_order(columns)
 
@@ -122,4 +122,5 @@ def feed_several(
         for reason, test in skip.items():
             sink.skip(reason, batch.filter(test).height)
         for kind, fields, where in parts:
-            sink.add(kind, (batch if where is None else batch.filter(where)).select(LINE, **present(fields)), order)
+            rows = batch if where is None else batch.filter(where)
+            sink.add(kind, rows.select(*(name for name in (LINE, FILE) if name in rows), **present(fields)), order)

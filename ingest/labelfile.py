@@ -1,4 +1,4 @@
-"""A table of people's labels."""
+"""A table of people's labels: someone's spreadsheet, or our own export of labels."""
 
 from pathlib import Path
 from typing import Any
@@ -12,30 +12,44 @@ from fauxward.ingest.sink import ROUNDED
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables import LINE, open_table
 
+c = pl.col
 USUAL = {
     "id": "id post_id user_id tweet_id",
     "class": "label class verdict",
     "by": "by labelled_by labeller reviewer annotator",
     "note": "note notes comment",
     "evidence": "evidence evidence_link link",
+    "target": "target",
+    "of": "of",
 }
+EXPORTED = {"source": "source", "at": "at", "undone": "undone"}  # read only where all of them are there
+DEFUSED = r"^'(\s*[=+\-@＝＋－＠])"  # what an export puts before a cell that a spreadsheet would run
 
 
-def read_labels(path: Path) -> pl.DataFrame:
-    """The rows that have a class. One bad row refuses the whole table, since labels are too precious to drop."""
+def read_labels(path: Path, encoding: str) -> pl.DataFrame:
+    """The rows that have a class and were not undone, with the columns of USUAL, `source` and `at`.
+
+    One bad row refuses the whole table, since labels are too precious to drop.
+    """
 
     def refuse(line: int, reason: str, _: Any = None) -> None:
         raise InputError(f"{path}, line {line}: {reason}. No label was added.")
 
     with files.reading(str(path)):
-        table = open_table(Source(str(path), lambda: path.open("rb"), Options()))
-        found = columns.find(table.header if table else [], USUAL, {})
+        table = open_table(Source(str(path), lambda: path.open("rb"), Options(encoding=encoding)))
+        header = table.header if table else []
+        found = columns.find(header, USUAL | (EXPORTED if set(EXPORTED) <= set(header) else {}), {})
         if not table or not {"id", "class"} <= found.keys():
-            raise InputError(f"{path} needs the columns id and label, and may have by, note and evidence.")
-        empty = pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(USUAL, pl.String)})
+            raise InputError(f"{path} needs the columns id and label, and may have by, note, evidence and target.")
+        empty = pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(USUAL | EXPORTED, pl.String)})
         rows = pl.concat([empty, *(batch.select(LINE, **found) for batch in table.batches(refuse))], how="diagonal")
+    rows = rows.with_columns(c(pl.String).str.replace(DEFUSED, "$1").str.strip_chars().replace("", None))
     ids, rounded = cells.ids(rows["id"])
-    rows = rows.with_columns(ids, cells.classes(rows["class"]), rounded=rounded).drop_nulls("class")
-    for line, id in rows.filter(pl.col("rounded") | pl.col("id").is_null()).select(LINE, "id").iter_rows():
+    rows = rows.with_columns(ids, cells.classes(rows["class"]), c("of", "source").str.to_lowercase(), rounded=rounded)
+    rows = rows.drop_nulls("class").filter(~c.undone.str.to_lowercase().is_in(["true", "1"]).fill_null(False))
+    for line, id in rows.filter(c.rounded | c.id.is_null()).select(LINE, "id").iter_rows():
         refuse(line, f"the id {ROUNDED if id else 'is missing'}")
-    return rows.drop(LINE, "rounded")
+    for line, of in rows.filter(~c.of.is_in(["post", "user"])).select(LINE, "of").iter_rows():
+        refuse(line, f"'of' is post or user, not '{of}'")
+    source = pl.when(c.source == "file").then("source").otherwise(pl.lit("person"))
+    return rows.with_columns(cells.times(rows["at"]), source=source).drop(LINE, "rounded", "undone")

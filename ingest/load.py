@@ -1,7 +1,7 @@
 """Read everything that a load names into one set of tables."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from fauxward.core.tables import PROFILE, Records
 from fauxward.core.trees import in_threads
 from fauxward.ingest import cells, columns, files
 from fauxward.ingest.format import Format
-from fauxward.ingest.formats import FORMATS, plain
+from fauxward.ingest.formats import FORMATS, PLAIN
 from fauxward.ingest.options import Options
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Broken, Source
@@ -23,41 +23,46 @@ from fauxward.ingest.tables import LINE
 
 c = pl.col
 FLAGS = {"true": True, "false": False, "yes": True, "no": False}
-DATA = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson")  # never passed over in silence
+DATA = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".ndjson")  # never passed over in silence
 MAYBE_DATA = (".json", ".txt", ".xml", ".graphml", ".gexf", ".edges", ".edgelist", ".tab", ".dat", "")
 
 
-def read(paths: Sequence[Path], sink: Sink) -> tuple[Records, dict[str, int]]:
-    """The records, and how many files of each format they came from."""
-    options = sink.options
+def read(
+    paths: Sequence[Path], sink: Sink, stored_among: Callable[[str, pl.Series], pl.Series] | None = None
+) -> tuple[Records, dict[str, int]]:
+    """The records, and how many files of each format they came from.
+
+    `stored_among` says which of some ids the dataset already has as a `post` or as a `user`.
+    """
+    options, sink.stored_among = sink.options, stored_among or sink.stored_among
     formats = {each.name: each for each in FORMATS}
     forced = choose("format", options.format, formats) if options.format else None
     for field in options.map.keys() - columns.FIELDS.keys():
         raise unknown("field to map", field, columns.FIELDS)
-    found: Counter[str] = Counter()
     passed: list[str] = []
-    listed = [(file, not path.is_dir()) for path in paths for file in files.members(path)]
-    with progress("Reading files", sum(file.stat().st_size for file, _ in listed)) as advance:
-        for file, named in listed:
+    listed = [(file, not path.is_dir(), number) for number, path in enumerate(paths) for file in files.members(path)]
+    with progress("Reading files", sum(file.stat().st_size for file, _, _ in listed)) as advance:
+        for file, named, number in listed:
             with files.reading(str(file)):
                 for name, opener in files.unpack(file, advance):
                     source = Source(name, opener, options)
                     with files.reading(name):
                         if chosen := _recognise(source, forced, named and name == file.absolute().as_posix()):
                             sink.files.append(name)
+                            sink.inputs.append(number)
+                            sink.formats.append(chosen.name)
                             sink.line = 1
                             chosen.read(source, sink)
-                            found[chosen.name] += 1
                         else:
                             passed.append(name)
-    if not found:
+    if not sink.files:
         raise InputError(f"No file in a known format is in {', '.join(map(str, paths))}. Known: {', '.join(formats)}.")
     for field in {field for field, column in options.map.items() if column} - sink.mapped:
         raise InputError(f"No table has the column '{options.map[field]}' that --map names for {field}.")
     if passed:
         sink.note(f"Passed over {len(passed):,} files in no known format, such as {passed[0]}.")
     records = _in_threads(sink.records(), sink)
-    return replace(records, users=_attributes(records.users, options.decimal)), dict(found)
+    return replace(records, users=_attributes(records.users, options.decimal)), dict(Counter(sink.formats))
 
 
 def peek(path: Path, options: Options) -> dict[str, Any]:
@@ -68,7 +73,7 @@ def peek(path: Path, options: Options) -> dict[str, Any]:
             if name == path.absolute().as_posix() and (table := source.table):
                 fields = max((columns.find(table.header, usual, options.map) for usual in columns.KINDS), key=len)
                 rows = table.sample.drop(LINE).head(5).to_dicts()
-                special = any(each.matches(source) for each in FORMATS if each not in plain.FORMATS)
+                special = any(each.matches(source) for each in FORMATS if each not in PLAIN)
                 return {"plain": not special, "columns": table.header, "fields": fields, "rows": rows}
             break
     return {"plain": False, "columns": [], "fields": {}, "rows": []}
@@ -101,25 +106,25 @@ def _recognise(source: Source, forced: Format | None, named: bool) -> Format | N
     seen = ", ".join(table.header[:20])[:300] if (table := source.table) else "none"
     raise InputError(
         f"{source.name} is in no known format{f' of the kind {forced.name}' if forced else ''}. Its columns: {seen}. "
-        "If it is a table, name its columns, as in --map id=COLUMN --map parent_id=COLUMN --map text=COLUMN; "
-        "or name its format with --format."
+        "If it is a table, name its columns, as in --map id=COLUMN --map parent_id=COLUMN --map text=COLUMN "
+        "(or --map id= if it has no ids); or name its format with --format."
     )
 
 
 def _in_threads(records: Records, sink: Sink) -> Records:
     """Apply --thread, which may have to follow parents, and drop the shares of posts that a filter left out."""
-    items, shares, options = records.items, records.shares, sink.options
+    items, options = records.items, sink.options
     if options.thread:
         wanted = [prefix + thread for thread in options.thread for prefix in ("", "t3_")]
         items = items.filter(in_threads(items, pl.Series([wanted])))
     if options.thread or options.community:
-        shares = shares.filter(c.post.is_in(items["id"].implode()))
-        dropped = int(records.items["record"].sum()) - int(items["record"].sum()) + len(records.shares) - len(shares)
-        sink.skipped += Counter({"in another thread": dropped})
+        narrower = records.narrowed(items["id"])
+        sink.skipped += Counter({"in another thread": records.count() - narrower.count()})
+        return narrower
     if sink.skipped:
-        present = pl.concat([items["author"], shares["user"]]).implode()
-        records = replace(records, users=records.users.filter(c.record | c.id.is_in(present)))
-    return replace(records, items=items, shares=shares)
+        present = pl.concat([items["author"], records.shares["user"]]).implode()
+        return replace(records, users=records.users.filter(c.record | c.id.is_in(present)))
+    return records
 
 
 def _attributes(users: pl.DataFrame, decimal: str | None) -> pl.DataFrame:

@@ -36,6 +36,11 @@ class Options:
     since: str | None = None
     until: str | None = None
 
+    def reading(self) -> str:
+        """The options that decide what a row is taken to say, as against which rows are taken."""
+        values = self.format, sorted(self.map.items()), self.encoding.lower(), self.date_order, self.timezone
+        return repr((*values, self.decimal, self.sheet))
+
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):
             raise unknown("date order", str(self.date_order), ("dmy", "mdy"))

@@ -2,28 +2,29 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import polars as pl
 
 from fauxward.core.errors import InputError
-from fauxward.core.tables import ITEM, LABEL, PROFILE, SHARE, TIME, Records, conform
+from fauxward.core.tables import ITEM, LABEL, PLACE, PROFILE, SHARE, TIME, Records, conform, without_labels_of
 from fauxward.ingest import cells
 from fauxward.ingest.options import MAX_ID, Options
 from fauxward.ingest.rejects import Rejects
-from fauxward.ingest.tables import LINE, cells_of
+from fauxward.ingest.tables import FILE, LINE, cells_of
 
 c = pl.col
-FILE = "#file"
 FLUSH, MOST_HELD = 50_000, 500  # rows, and tables
 REQUIRED = {"items": ("id",), "users": ("id",), "shares": ("user", "post"), "follows": ("source", "target")}
 IDS = {
     "items": ("id", "parent", "thread", "author"),
     **{kind: REQUIRED[kind] for kind in ("users", "shares", "follows")},
 }
-TIMES = ("created_at", "likes_seen_at")
-COUNTS = ("likes", "images", "delay")
-FLAGS = ("is_post", "record", "time_estimated", "mutual")
+TIMES = ("created_at", "likes_seen_at", "edited_at")
+COUNTS = ("likes", "images", "delay", "expected_comments")
+FLAGS = ("is_post", "record", "time_estimated", "mutual", "deleted")
+GONE = ("[deleted]", "[removed]", "[ Removed by Reddit ]", "[deleted by user]")  # what stands for a deleted text
 SPLITS = {"training": "train", "dev": "val", "valid": "val", "validation": "val", "testing": "test"}
 ROUNDED = "was rounded by a spreadsheet or pandas, and cannot be repaired; export the ids as text"
 
@@ -35,13 +36,20 @@ class Sink:
         self.options, self.rejects = options, rejects
         self.line = 0  # where the record in hand stands, in the last of `files`
         self.files: list[str] = []
+        self.inputs: list[int] = []  # for each of `files`, which of the load's paths it came from
+        self.formats: list[str] = []  # and its format
         self.read = 0
+        self.unread_times = 0
         self.skipped: Counter[str] = Counter()
         self.notes: dict[str, None] = {}
         self.concern: dict[str, list[str]] = {}
         self.withdrawn: list[dict[str, str]] = []
         self.likes: list[tuple[str, int]] = []  # see Records; times are in milliseconds
         self.mapped: set[str] = set()  # the fields of --map that some table had
+        self.label_columns: list[str] = []  # these two are as in Records
+        self.comment_tables: list[int] = []
+        self.aliases: dict[str, str] = {}  # other ids by which the load's records may refer to a post or comment
+        self.stored_among: Callable[[str, pl.Series], pl.Series] = lambda of, ids: ids.clear()
         self.state: dict[str, Any] = {}  # for a format whose files depend on each other
         self.finishers: dict[str, Callable[[Sink], None]] = {}
         self._user_ids = pl.Categorical(pl.Categories.random())
@@ -84,7 +92,23 @@ class Sink:
         self._row("follows", fields)
 
     def label(self, of: str, id: str, target: str, name: str) -> None:
-        self._rows["labels"].append({"of": of, "id": id, "target": target, "class": name})
+        """The label of the record in hand. It counts only if that record is loaded."""
+        self._row("labels", {"of": of, "id": id, "target": target, "class": name})
+
+    def known_among(self, of: str, ids: pl.Series) -> pl.Series:
+        """Those of the ids that are a `post`'s or a `user`'s, in what has been read so far or in what is stored."""
+        found = [self.stored_among(of, ids.unique())]
+        is_post = c.is_post.fill_null(c.parent.is_null() & c.thread.fill_null(c.id).eq(c.id))
+        columns = {
+            "post": {"items": [pl.when(is_post).then("id"), c.thread], "shares": [c.post]},
+            "user": {"items": [c.author], "shares": [c.user], "users": [c.id], "follows": [c.source, c.target]},
+        }
+        for kind, expressions in columns[of].items():
+            self._flush(kind)
+            for rows, each in product(self._frames[kind], expressions):
+                seen = rows.select(each.unique().cast(pl.String)).to_series()
+                found.append(seen.filter(seen.is_in(ids.implode())))
+        return ids.filter(ids.is_in(pl.concat(found).implode()))
 
     def skip(self, reason: str, count: int = 1) -> None:
         if count:
@@ -95,9 +119,9 @@ class Sink:
         """A record that is read but not kept counts as a duplicate."""
         self.read += 1
 
-    def reject(self, line: int, reason: str, record: Any) -> None:
+    def reject(self, line: int, reason: str, record: Any, file: int = -1) -> None:
         self.read += 1
-        self.rejects.add(self.files[-1], line, reason, record)
+        self.rejects.add(self.files[file], line, reason, record)
 
     def note(self, text: str) -> None:
         self.notes[text] = None
@@ -119,7 +143,7 @@ class Sink:
         if held := self._held.pop(kind, None):
             raw = pl.concat(held, how="diagonal", rechunk=True)
             if kind == "labels":
-                self._frames[kind].append(raw)
+                self._frames[kind].append(raw.rename({FILE: "file", LINE: "line"}))
             else:
                 self.add(kind, raw, zone="UTC")
 
@@ -137,13 +161,25 @@ class Sink:
                     self.rejects.add(self.files[file], line, reason, {k: v for k, v in row.items() if k not in FLAGS})
                 rows = rows.with_columns(record=c.record & ~fresh)
         if faults:
-            rows = rows.filter(~pl.any_horizontal(*faults.values()))
+            rows = self._keep(kind, rows, ~pl.select(pl.any_horizontal(*faults.values())).to_series())
         rows = self._wanted(kind, rows)
         if "label" in rows:
-            of = pl.lit("user" if kind == "users" else "post")
-            labels = rows.select("id", c.label.alias("class"), of=of, target=pl.lit(self.options.target))
+            self._flush("labels")
+            of, target = pl.lit("user" if kind == "users" else "post"), pl.lit(self.options.target)
+            labels = rows.select("id", c.label.alias("class"), of=of, target=target, **self._place(rows))
             self._frames["labels"].append(labels.drop_nulls("class"))
         self._frames[kind].append(self._stored(kind, rows.drop("label", strict=False)))
+
+    def _place(self, rows: pl.DataFrame) -> dict[str, pl.Expr]:
+        file = c(FILE) if FILE in rows else pl.lit(len(self.files) - 1, pl.UInt32)
+        return {"file": file, "line": c(LINE).cast(pl.UInt32)}
+
+    def _keep(self, kind: str, rows: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
+        """Posts that are left out are remembered, so that the labels which formats gave them go too."""
+        if kind == "items":
+            posts = rows.filter(~wanted, c.is_post.fill_null(True) if "is_post" in rows else True)
+            self._frames["left out"].append(posts.select("id", **self._place(rows)))
+        return rows.filter(wanted)
 
     def _typed(
         self, kind: str, raw: pl.DataFrame, order: Callable[[], str] | None, zone: str
@@ -161,14 +197,14 @@ class Sink:
                     faults[f"the {name} is missing"] = found.is_null()
                 if name == "author":
                     found = found.replace("[deleted]", None)
-            elif name in (*TIMES, *COUNTS, "weight"):
-                if name in TIMES:
-                    found = cells.times(values, zone, order)
-                else:
-                    found = cells.numbers(values, self.options.decimal, whole=name in COUNTS)
+            elif name in TIMES:
+                found = cells.times(values, zone, order)
                 if found.null_count() > values.null_count():
-                    what = "a date or time" if name in TIMES else "a number"
-                    faults[f"{name} is not {what}"] = found.is_null() & cells.present(values).is_not_null()
+                    self.unread_times += int((found.is_null() & cells.present(values).is_not_null()).sum())
+            elif name in (*COUNTS, "weight"):
+                found = cells.numbers(values, self.options.decimal, whole=name in COUNTS)
+                if found.null_count() > values.null_count():
+                    faults[f"{name} is not a number"] = found.is_null() & cells.present(values).is_not_null()
             elif name in ("label", "split"):
                 found = cells.classes(values).replace(SPLITS if name == "split" else {})
             elif name in ("links", "media") and kind == "items":
@@ -199,14 +235,17 @@ class Sink:
             wanted = rows.select(test.fill_null(True) | ~c.record).to_series()
             if not wanted.all():
                 self.skipped[reason] += rows.height - int(wanted.sum())
-                rows = rows.filter(wanted)
+                rows = self._keep(kind, rows, wanted)
         return rows
 
     def _stored(self, kind: str, rows: pl.DataFrame) -> pl.DataFrame:
         if kind == "items":
-            file = c(FILE) if FILE in rows else pl.lit(len(self.files) - 1, pl.UInt32)
-            rows = rows.with_columns(images=pl.coalesce(c.images, c.media.list.len().cast(pl.Int64)))
-            return rows.select(*ITEM, "record", file=file, line=c(LINE).cast(pl.UInt32))
+            rows = rows.with_columns(
+                images=pl.coalesce(c.images, c.media.list.len().cast(pl.Int64)),
+                deleted=pl.when(c.deleted | c.text.is_in(GONE)).then(True),
+                text=pl.when(~c.text.is_in(GONE)).then("text"),
+            )
+            return rows.select(*ITEM, "record", **self._place(rows))
         if kind == "follows":
             source, target = (c.target, c.source) if self.options.reverse else (c.source, c.target)
             mutual = c.mutual.fill_null(False) if "mutual" in rows else pl.lit(False)
@@ -237,15 +276,24 @@ class Sink:
             return pl.concat(frames, how="diagonal", rechunk=kind != "follows")
 
         text = pl.String()
+        items, shares = joined("items", {**ITEM, "record": pl.Boolean, **PLACE}), joined("shares", SHARE)
+        labels = joined("labels", {**LABEL, **PLACE})
+        if self.aliases:
+            items = items.with_columns(c("parent", "thread").replace(self.aliases))
+            shares = shares.with_columns(c.post.replace(self.aliases))
+        if self.unread_times:
+            self.note(f"Times left empty, because they name no certain moment: {self.unread_times:,}.")
         return Records(
-            items=joined("items", {**ITEM, "record": pl.Boolean, "file": pl.UInt32, "line": pl.UInt32}),
+            items=items,
             users=joined("users", {"id": text, "record": pl.Boolean, **PROFILE}),
-            shares=joined("shares", SHARE),
+            shares=shares,
             follows=joined("follows", {"source": self._user_ids, "target": self._user_ids, "mutual": pl.Boolean}),
-            labels=joined("labels", LABEL),
+            labels=without_labels_of(joined("left out", {"id": text, **PLACE}), items, labels),
             concern=self.concern,
             withdrawn=pl.DataFrame(self.withdrawn, dict.fromkeys(("id", "user", "record_key"), text)),
             likes=pl.DataFrame(self.likes, {"id": text, "at": TIME}, orient="row"),
+            label_columns=self.label_columns,
+            comment_tables=self.comment_tables,
         )
 
 

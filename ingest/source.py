@@ -48,11 +48,11 @@ class Source:
 
     @property
     def is_text(self) -> bool:
-        return self.magic not in (b"PAR1", b"PK\x03\x04")
+        return self.magic not in (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, XLSX or ODS, XLS
 
-    def text(self) -> IO[str]:
-        encoding = self.options.encoding
-        return io.TextIOWrapper(self.open(), "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding)
+    def text(self, newline: str | None = None) -> IO[str]:
+        encoding = "utf-8-sig" if self.options.encoding.lower() in ("utf-8", "utf8") else self.options.encoding
+        return io.TextIOWrapper(self.open(), encoding, newline=newline)
 
     @cached_property
     def head(self) -> str:
@@ -60,14 +60,22 @@ class Source:
         return next(self.blocks(HEAD, MAX_DOCUMENT), "") if self.is_text else ""
 
     def blocks(self, size: int = BLOCK, longest: int = MAX_RECORD) -> Iterator[str]:
-        """The text in pieces that end with a line. Only a line that starts the file as JSON may be `longest`."""
-        with self.text() as stream:
+        """The text in pieces that end with a line. Only a line that starts the file as JSON may be `longest`.
+
+        Lines end as the first does. Where that is with a line feed, a lone carriage return is a stray in a cell.
+        """
+        with self.text("") as stream:
+            ends_with_return = re.match(r"[^\r\n]*\r(?!\r*\n)", stream.read(HEAD // 32))
+        with self.text(None if ends_with_return else "\n") as stream:
             while block := stream.read(size):
                 limit = longest if block.lstrip()[:1] in ("[", "{") and "\n" not in block else MAX_RECORD
                 rest = stream.readline(limit)
                 if len(rest) == limit:
                     raise InputError(f"{self.name} has a line of more than {limit // MB} MB, which is the limit.")
-                yield block + rest
+                block += rest
+                if "\r" in block:
+                    block = block.replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", " ")
+                yield block
 
     @cached_property
     def is_json(self) -> bool:

@@ -18,7 +18,7 @@ from fauxward.ingest import columns
 from fauxward.ingest.options import MAX_RECORD
 from fauxward.ingest.source import BLOCK, HEAD, Broken, Source
 
-LINE = "#line"  # no header can tidy to this
+LINE, FILE = "#line", "#file"  # no header can tidy to these
 BATCH, SAMPLE = 100_000, 200
 FOOTER = re.compile(r"```|(grand )?totals?:?", re.IGNORECASE)  # starts a last row that is no record
 TITLE_ROWS = 30
@@ -33,6 +33,7 @@ class Table:
     header: list[str]
     read: Callable[[Reject, int], Iterator[pl.DataFrame]]  # with about so many rows at a time
     headed: bool = True  # false if no row looked like a header; `header` is then made from the first row
+    titles: Sequence[str] = ()  # the header as it was written
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -42,9 +43,16 @@ class Table:
     def batches(self, reject: Reject = lambda *_: None, size: int = BATCH) -> Iterator[pl.DataFrame]:
         """The rows that are not empty, under `header`, with their number in LINE."""
         for batch in self.read(reject, size):
-            cells = [name for name in batch.columns if name != LINE]
+            cells = [name for name in batch.columns if name not in (LINE, FILE)]
             if batch[cells[0]].null_count() or batch[cells[0]].str.starts_with(" ").any():
                 batch = batch.filter(pl.any_horizontal(pl.col(cells).str.contains(r"\S")))
+            if self.titles and batch[cells[0]].str.ends_with(self.titles[0]).any():  # files joined end to end
+                same = (
+                    pl.col(name).str.strip_chars('\ufeff" ') == title
+                    for name, title in zip(cells, self.titles, strict=False)
+                    if title
+                )
+                batch = batch.filter(~pl.all_horizontal(same).fill_null(False))
             last = batch.select(cells[:2]).row(-1) if batch.height else ("",)
             if FOOTER.fullmatch(str(last[0])) and not any(last[1:]):
                 batch = batch.head(-1)
@@ -93,77 +101,115 @@ def delimited(source: Source, header: Sequence[str] | None = None) -> Table:
 
     def merit(separator: str) -> tuple[int, int]:
         rows = cells(separator)
-        if separator == " " and any(other in lines[content[-1]] for other in SEPARATORS[:-1]):
+        if separator == " " and any(
+            other in lines[at] for other in SEPARATORS[:-1] for at in (content[0], content[-1])
+        ):
             return 0, 0
         return 0 if header else _header_row(rows, source)[0], len(rows[content[len(content) // 2]])
 
     separator = max(SEPARATORS, key=merit)
     score, row = _header_row(cells(separator), source)
     if score and not header and (lines[row][0] not in "#%" or len(cells(separator)[row]) == merit(separator)[1]):
-        names, skip = _names(cells(separator)[row]), row + 1
+        titles = [cell.strip() for cell in cells(separator)[row]]
+        names, skip = _names(titles), row + 1
     else:
         rows = cells(separator)
         numbered = (number for number in content if rows[number] and rows[number][0].strip()[:1].isdigit())
         skip = next(numbered, content[0] + 1) if header else content[0]
-        names, score = list(header or _names(rows[content[0]])), 0
-    return Table(names, partial(_delimited_rows, source, names, separator, skip), bool(score or header))
+        names, score, titles = list(header or _names(rows[content[0]])), 0, []
+    # A writer that leaves out a row's last empty cells never ends a line with a separator.
+    ragged = bool(header) or f"{separator}\n" not in source.head.split("\n", skip)[-1]
+    read = partial(_delimited_rows, source, Layout(names, separator, ragged, bool(header)), skip)
+    return Table(names, read, bool(score or header), titles)
 
 
-def _delimited_rows(
-    source: Source, names: list[str], separator: str, skip: int, reject: Reject, size: int
-) -> Iterator[pl.DataFrame]:
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    separator: str
+    ragged: bool  # whether rows may lack their last cells
+    by_position: bool
+
+    def is_fragment(self, row: list[str]) -> bool:
+        """Whether a row with too few cells is a piece of one that a line break cut in two."""
+        first = row[0].strip() if row else ""
+        if self.by_position or not "".join(row).strip() or first.startswith(("#", "%")) or FOOTER.fullmatch(first):
+            return False
+        return not self.ragged or " " in first or 2 * len(row) < len(self.names)
+
+
+def _delimited_rows(source: Source, layout: Layout, skip: int, reject: Reject, size: int) -> Iterator[pl.DataFrame]:
     """Polars reads bare text, as large edge lists are. From the first quote or padding on, the csv module takes over,
     because it can say which row is malformed and carry on."""
+    names, separator = layout.names, layout.separator
     in_bulk = size == BATCH and '"' not in source.head  # the csv module is quicker on small pieces
     blocks, line = source.blocks(BLOCK if in_bulk else HEAD), skip + 1
     head = "".join(next(blocks, "").split("\n", skip)[skip:])
     for block in chain([head], blocks):
         if '"' in block or f"{separator} " in block or (separator == " " and "\n " in block):
             rest = chain.from_iterable(io.StringIO(each) for each in chain([block], blocks))
-            yield from _quoted_rows(source, rest, names, separator, line, reject, size)
+            yield from _quoted_rows(source, rest, layout, line, reject, size)
             return
         if block.strip():
             try:
                 rows = pl.read_csv(
                     block.encode(), has_header=False, separator=separator, schema=dict.fromkeys(names, pl.String)
                 )
-            except pl.exceptions.PolarsError:  # a row of another length
-                yield from _quoted_rows(source, io.StringIO(block), names, separator, line, reject, size)
+                padded = rows[:, -1].has_nulls() and block.count(separator) != rows.height * (len(names) - 1)
+            except pl.exceptions.PolarsError:  # a row that is too long
+                padded = None
+            if padded is None or (padded and not layout.by_position):
+                yield from _quoted_rows(source, io.StringIO(block), layout, line, reject, size)
             else:
                 yield rows.with_row_index(LINE, line)
         line += block.count("\n")
 
 
 def _quoted_rows(
-    source: Source, lines: Iterable[str], names: list[str], separator: str, first: int, reject: Reject, size: int
+    source: Source, lines: Iterable[str], layout: Layout, first: int, reject: Reject, size: int
 ) -> Iterator[pl.DataFrame]:
-    latest, width = "", len(names)
+    names, separator, width = layout.names, layout.separator, len(layout.names)
+    taken: list[str] = []  # the lines of the row in hand
 
     def remembered() -> Iterator[str]:
-        nonlocal latest
         for line in lines:
-            yield (latest := line)
+            taken.append(line)
+            yield line
+
+    def as_written() -> list[list[str]]:
+        return [each.rstrip("\n").split(separator) for each in taken]
+
+    def quotes_are_text() -> bool:
+        """Tab-separated files are mostly written without quoting, so a quote cannot join lines that are whole rows."""
+        return separator == "\t" and all(len(row) == width for row in as_written())
 
     def rows() -> Iterator[tuple[Any, ...]]:
         reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
         while True:
-            line = first + reader.line_num
+            start = first + reader.line_num
+            taken.clear()
             try:
-                row = next(reader)
+                found = [next(reader)]
+                if len(taken) > 1 and quotes_are_text():
+                    found = as_written()
             except StopIteration:
                 return
             except csv.Error as error:
-                if first + reader.line_num > line + 1 or "limit" in str(error):
+                if "limit" in str(error) or (len(taken) > 1 and not quotes_are_text()):
                     raise InputError(
-                        f"{source.name}, line {line}: a quote opens here and is not closed properly ({error})."
+                        f"{source.name}, line {start}: a quote opens here and is not closed properly ({error})."
                     ) from error
-                row = latest.rstrip("\n").split(separator)  # the quotes are part of the text
-            if len(row) != width:
-                if any(cell.strip() for cell in row[width:]):
-                    reject(line, f"{len(row)} fields where the header has {width}", row)
+                if "end of data" in str(error) and not (quotes_are_text() and taken[-1].endswith("\n")):
+                    reject(start, "the file ends inside a quoted cell", "".join(taken))
                     continue
-                row = (row + [""] * width)[:width]
-            yield *row, line  # the garbage collector soon stops looking at a tuple, but never at a list
+                found = as_written()
+            for line, row in enumerate(found, start):
+                if len(row) == width:
+                    yield *row, line  # the garbage collector soon stops looking at a tuple, but never at a list
+                elif any(cell.strip() for cell in row[width:]) or (len(row) < width and layout.is_fragment(row)):
+                    reject(line, f"{len(row)} fields where the header has {width}", row)
+                else:
+                    yield *(row + [""] * width)[:width], line
 
     stream = rows()
     while batch := list(islice(stream, min(size, 1 + 20 * BATCH // width))):
@@ -230,7 +276,7 @@ def _workbook(source: Source) -> Table:
         cells = [[text(cell) for cell in row] for row in rows[start + 1 :]]
         yield pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row").with_row_index(LINE, start + 2)
 
-    return Table(names, read)
+    return Table(names, read, titles=[str(cell).strip() for cell in rows[start]])
 
 
 def cells_of(values: list[Any]) -> pl.Series:

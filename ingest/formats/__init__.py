@@ -12,12 +12,14 @@ from fauxward.ingest.formats import (
     pheme,
     plain,
     reddit,
+    subjects,
     twitter,
     twitter_v2,
     wico,
     youtube,
 )
 
+PLAIN = plain.EDGES, plain.SHARES, subjects.LABELS, plain.THREADS, subjects.USERS
 FORMATS = [
     pheme.RUMOUREVAL,
     pheme.PHEME,
@@ -38,6 +40,6 @@ FORMATS = [
     twitter_v2.CSV,
     fourcat.FORMAT,
     reddit.PRAW,
-    *plain.FORMATS,
+    *PLAIN,
     graphs.EDGE_LIST,
 ]

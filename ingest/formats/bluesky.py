@@ -12,8 +12,9 @@ from fauxward.ingest.sink import Sink
 def fields_of(uri: str, record: dict[str, Any], arrived: datetime | None) -> dict[str, Any]:
     """A post from its record. Its own date is whatever the author's app said, so the time it arrived caps it."""
     did, _, key = uri.removeprefix("at://").split("/")
-    embed = dig(record, "embed", "media") or record.get("embed") or {}
-    pictures = [dig(each, "image", "ref", "$link") or dig(each, "image", "cid") for each in embed.get("images") or ()]
+    embed = next((each for each in (dig(record, "embed", "media"), record.get("embed")) if isinstance(each, dict)), {})
+    images = embed.get("images") or embed.get("items") or ()  # a gallery has items
+    pictures = [dig(each, "image", "ref", "$link") or dig(each, "image", "cid") for each in images]
     features = [feature for facet in record.get("facets") or () for feature in facet.get("features", ())]
     claimed = time_of(record.get("createdAt"))
     return {

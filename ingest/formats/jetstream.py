@@ -12,6 +12,10 @@ POST, LIKE, REPOST, FOLLOW = "app.bsky.feed.post", "app.bsky.feed.like", "app.bs
 
 
 def _take(event: dict[str, Any], sink: Sink) -> None:
+    if event["kind"] == "account" and event["account"].get("status") == "deleted":
+        sink.withdrawn.append({"user": str(event["did"])})
+        sink.skip("a deletion, applied")
+        return
     commit = event["commit"] if event["kind"] == "commit" else {}
     if (kind := commit.get("collection")) not in (POST, LIKE, REPOST, FOLLOW):
         sink.skip("an event of another kind")
@@ -22,7 +26,9 @@ def _take(event: dict[str, Any], sink: Sink) -> None:
     if commit["operation"] != "delete":
         record = commit["record"]
         if kind == POST:
-            fields = fields_of(uri, record, arrived)
+            fields = fields_of(uri, record, arrived) | {
+                "edited_at": arrived if commit["operation"] == "update" else None
+            }
         elif kind == FOLLOW:
             fields = {"source": did, "target": record["subject"], "record_key": key}
         else:

@@ -10,6 +10,7 @@ from fauxward.ingest.sink import Sink
 
 def _text(content: str) -> str:
     """Mastodon cleans its HTML down to a few tags, and escapes every other angle bracket."""
+    content = re.sub(r'<(p|span) class="quote-inline">.*?</a></\1>', "", content)  # for apps that show no quotes
     lines = re.sub(r"<br\s*/?>", "\n", content).replace("</p>", "\n\n")
     return html.unescape(re.sub(r"<[^<>]*>", "", lines))
 
@@ -35,12 +36,15 @@ def _take(status: dict[str, Any], sink: Sink) -> None:
             parent=status.get("in_reply_to_id"),
             author=account["id"],
             created_at=status.get("created_at"),
+            edited_at=status.get("edited_at"),
             text="\n\n".join(part for part in (status.get("spoiler_text"), _text(status.get("content") or "")) if part),
             likes=total(status.get("favourites_count"), status.get("reblogs_count")),
             url=status.get("url"),
             links=dig(status, "card", "url"),
             media=[each["url"] for each in status.get("media_attachments") or () if each.get("type") == "image"],
         )
+        if quoted := dig(status, "quote", "quoted_status"):
+            guarded(_take, quoted, sink)
     counts = {name: account.get(f"{key}_count") for name, key in COUNTS.items()}
     sink.profile(account["id"], name=account.get("acct"), created_at=account.get("created_at"), **counts)
 

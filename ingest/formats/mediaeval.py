@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterator
 
 from fauxward.core.classes import CATEGORIES, SPREADERS, STANCES
-from fauxward.ingest.format import Format, feed, guarded
+from fauxward.core.errors import InputError
+from fauxward.ingest import columns
+from fauxward.ingest.format import Format, feed, guarded, header_of
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables import LINE, delimited
 
-NAME = re.compile(r"user_graph\.csv|user_info\.csv|task_([123])_(dev|test)\.csv")
+# A browser or a file manager adds to the name of a copy.
+NAME = re.compile(r"(user_graph|user_info|task_([123])_(dev|test))(?:[ _-]*(?:\(\d+\)|copy|\d+))*\.csv", re.IGNORECASE)
 USER_INFO = "id created_at verified description_length favourites followers statuses friends country state city"
-ID, CODE = r'"?(\d+)"? *', r'"?(\d)(?:\.0)?"? *'
+# pandas writes 101 as 101.0. A longer id keeps that mark of having been rounded, and is rejected for it.
+ID, CODE = r'"?(\d{1,15}(?=\.0)|\d+(?:\.0)?)(?:\.0)?"? *', r'"?(\d)(?:\.0)?"? *'
 EMPTY_ROW = re.compile(r"([,;\t]+|```)\n?")
 PROFILE_ROW = re.compile(r'^"?\d+[^\n]{8,40}\b(true|false|0|1)\b(\W+\d+){5}', re.IGNORECASE | re.MULTILINE)
+EDGE_ROWS = re.compile(r'^"?\d[\d.]*(?:"?[,;\t] *"?\d[\d.]*){2}"?$', re.MULTILINE)
 ROWS = {  # the fields before the text, which is last and may hold commas and line breaks, quoted or not
     ("1", "dev"): [ID, *[CODE] * 9],
     ("1", "test"): [ID],
@@ -23,14 +28,13 @@ ROWS = {  # the fields before the text, which is last and may hold commas and li
 
 
 def _read(source: Source, sink: Sink) -> None:
-    name = source.parts[-1]
-    if name == "user_graph.csv":
+    name, task, part = NAME.findall(source.parts[-1].lower())[0]
+    if name == "user_graph":
         fields = ["source", "target", "weight"][: 3 if sink.options.weights else 2]
         feed("follows", delimited(source, ["source", "target", "weight"]), {field: field for field in fields}, sink)
-    elif name == "user_info.csv":
+    elif name == "user_info":
         feed("users", delimited(source, USER_INFO.split()), {field: field for field in USER_INFO.split()}, sink)
     else:
-        task, part = NAME.findall(name)[0]
         (_read_users if task == "2" else _read_tweets)(source, task, part, sink)
 
 
@@ -43,9 +47,10 @@ def _label_user(user: str, code: str, sink: Sink) -> None:
 
 def _read_users(source: Source, task: str, part: str, sink: Sink) -> None:
     def take(row: dict[str, str], sink: Sink) -> None:
+        id = re.sub(r"^(\d{1,15})\.0$", r"\1", row["id"].strip())
         if part == "dev":
-            _label_user(row["id"].strip(), row["label"].strip().removesuffix(".0"), sink)
-        sink.user(id=row["id"], split="train" if part == "dev" else "test")
+            _label_user(id, row["label"].strip().removesuffix(".0"), sink)
+        sink.user(id=id, split="train" if part == "dev" else "test")
 
     for batch in delimited(source, ["id", "label"]).batches(sink.reject):
         for row in batch.iter_rows(named=True):
@@ -63,7 +68,7 @@ def _rows(source: Source, start: re.Pattern[str]) -> Iterator[tuple[int, str]]:
             known = start.match(row)
             quoted = known and row[known.end() :].startswith('"') and row.count('"') % 2 and len(row) < 2000
             if (start.match(line) and not (quoted and start.groups == 1)) or (
-                re.match(r"\d+[,;\t]", line) and not quoted
+                re.match(r"\d+(\.0)?[,;\t]", line) and not quoted
             ):
                 if first:
                     yield first, row
@@ -75,7 +80,7 @@ def _rows(source: Source, start: re.Pattern[str]) -> Iterator[tuple[int, str]]:
 
 def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
     start = re.compile("".join(rf"{field}[,;\t] *" for field in ROWS[task, part]))
-    strongest: dict[tuple[str, str], str] = {}
+    strongest: dict[tuple[str, str], tuple[str, int]] = {}  # a code, and its line
 
     def take(row: str, sink: Sink) -> None:
         if not (found := start.match(row)):
@@ -101,18 +106,25 @@ def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
             sink.label("post", tweet, category, STANCES[code])
             sink.concern[category] = ["promotes"]
             if user:
-                strongest[user[0], category] = max(code, strongest.get((user[0], category), code))
+                strongest[user[0], category] = max((code, sink.line), strongest.get((user[0], category), ("", 0)))
 
+    sink.line = 0
     for sink.line, row in _rows(source, start):
         guarded(take, row, sink)
-    for (user, category), code in strongest.items():
+    if not sink.line and source.head.strip().count("\n"):
+        raise InputError(f"{source.name} has the name of a MediaEval file, but none of its rows starts with a number.")
+    for (user, category), (code, sink.line) in strongest.items():
         sink.label("user", user, category, STANCES[code])
 
 
 def _matches(source: Source) -> bool:
-    """People give the name user_info.csv to tables of their own too, which must not be read by position."""
-    name = source.parts[-1]
-    return bool(NAME.fullmatch(name) and (name != "user_info.csv" or PROFILE_ROW.search(source.head)))
+    """People give the names user_graph.csv and user_info.csv to tables of their own too, which go by their headers."""
+    if not (found := NAME.fullmatch(source.parts[-1].lower())):
+        return False
+    if found[1] == "user_graph":
+        named = columns.find_edges(header_of(source), source.options.map).keys() >= {"source", "target"}
+        return not named and bool(EDGE_ROWS.search(source.head))
+    return found[1] != "user_info" or bool(PROFILE_ROW.search(source.head))
 
 
 FORMAT = Format("mediaeval", _matches, _read, by_path=True)

@@ -1,10 +1,11 @@
 """PHEME and RumourEval 2019: a folder a thread, and a file a tweet or Reddit comment."""
 
 import re
+from collections import Counter
 from typing import Any
 
 from fauxward.ingest.format import Format, guarded
-from fauxward.ingest.formats.reddit import fields_of
+from fauxward.ingest.formats.reddit import fields_of, unfetched
 from fauxward.ingest.formats.twitter import id_of, take_tweet
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
@@ -49,20 +50,31 @@ def _take(record: dict[str, Any], source: Source, sink: Sink) -> None:
         known["id"] = thread
         if group in CLASSES or outer.startswith("twitter-en"):
             known["event"] = (outer if group in CLASSES else group).removesuffix("-all-rnr-threads")
-        if group in CLASSES:
-            sink.label("post", thread, "rumour", CLASSES[group])
-            sink.concern["rumour"] = ["rumour"]
     if "kind" not in record:
         if not known["is_post"] and str(id_of(record)) == thread:
             sink.repeat()  # the source again, among its own replies
         else:
             take_tweet(record, sink, **known)
     elif record["kind"] == "more":
+        _expect(thread, unfetched(record["data"]), sink, stub=True)
         sink.skip("a stub for replies that were not fetched")
     else:  # Reddit, under the bare ids that the keys use
         fields = fields_of(record["data"]["children"][0]["data"] if record["kind"] == "Listing" else record["data"])
         bare = {name: fields[name][3:] for name in ("id", "parent") if fields.get(name)}
         sink.item(**fields | bare | known)
+        _expect(thread, int(not known["is_post"]), sink, stub=False)
+    if known["is_post"] and group in CLASSES:
+        sink.label("post", thread, "rumour", CLASSES[group])
+        sink.concern["rumour"] = ["rumour"]
+
+
+def _expect(thread: str, count: int, sink: Sink, *, stub: bool) -> None:
+    """Count a Reddit thread's replies, fetched or not. The greatest count is the one that is stored."""
+    replies, with_stubs = sink.state.setdefault("replies", (Counter(), set()))
+    replies[thread] += count
+    if stub or thread in with_stubs:
+        with_stubs.add(thread)
+        sink.item(id=thread, is_post=True, record=False, expected_comments=replies[thread])
 
 
 def _take_annotation(note: dict[str, Any], group: str, thread: str, sink: Sink) -> None:

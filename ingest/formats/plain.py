@@ -1,117 +1,207 @@
-"""Plain tables of threads, edges, shares or users, known by the usual names of their columns."""
+"""Plain tables of threads, edges or shares, known by the usual names of their columns."""
 
+import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.ingest import columns
-from fauxward.ingest.format import Format, feed, header_of
-from fauxward.ingest.sink import Sink
+from fauxward.ingest.format import Fields, Format, feed, feed_several, header_of
+from fauxward.ingest.sink import GONE, Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import LINE, Table
+from fauxward.ingest.tables import Table
 
+c = pl.col
 INDEX = re.compile(r"_\d+|unnamed_\d+|index|level_0|index_level_0")
 ITEM_FIELDS = {"parent_id": "parent", "thread_id": "thread", "group": "event"}
+NAMES_A_POST = re.compile(r"(post|video|submission|link|article)_?id")
+Finder = Callable[[Source], dict[str, str]]  # the column of each field
 
 
-def _plain(
+def usual(names: Mapping[str, str]) -> Finder:
+    return lambda source: columns.find(header_of(source), names, source.options.map)
+
+
+def plain_format(
     name: str,
-    usual: Mapping[str, str],
-    required: tuple[str, ...],
-    likely: Callable[[Source, dict[str, str]], bool],
+    find: Finder,
+    required: Sequence[str],
+    likely: Callable[[Source, Table, dict[str, str]], bool],
     read: Callable[[Source, Table, dict[str, str], Sink], None],
 ) -> Format:
     def matches(source: Source) -> bool:
-        found = columns.find(header_of(source), usual, source.options.map)
-        return all(field in found for field in required) and likely(source, found)
+        found = find(source)
+        return source.table is not None and found.keys() >= set(required) and likely(source, source.table, found)
 
     def read_table(source: Source, sink: Sink) -> None:
-        table = source.table
-        found = columns.find(header_of(source), usual, source.options.map)
+        table, found = source.table, find(source)
         for field in required:
-            if table is None or field not in found:
+            if field not in found:
                 raise InputError(f"{source.name} has no column for {field}. Name it with --map {field}=COLUMN.")
-        assert table
+        if table is None:
+            raise InputError(f"{source.name} is not a table.")
         sink.mapped |= {field for field, column in source.options.map.items() if columns.tidy(column) in found.values()}
         read(source, table, found, sink)
 
     return Format(name, matches, read_table)
 
 
-def _others(table: Table, found: dict[str, str]) -> list[str]:
+def others(table: Table, found: dict[str, str]) -> list[str]:
     return [name for name in table.header if name not in found.values() and not INDEX.fullmatch(name)]
 
 
+def repeats_ids(table: Table, id: str) -> bool:
+    """Whether many rows that differ have the same id."""
+    rows = table.sample.select(id, *others(table, {"id": id})).drop_nulls(id).unique()
+    return rows[id].n_unique() < 0.8 * rows.height
+
+
+def _is_nested(table: Table, column: str) -> bool:
+    cells = table.sample[column].drop_nulls()
+    return bool(2 * cells.str.contains(r"""^\s*(\[?\s*\{\s*["']|\[\s*[\]'"])""").sum() > len(cells))
+
+
+def _find_threads(source: Source) -> dict[str, str]:
+    """A column of lists or objects, such as the users that a tweet answers, holds no id, whatever its name."""
+    header, table = header_of(source), source.table
+    while True:
+        found = columns.find(header, columns.THREADS, source.options.map)
+        ids = (found[field] for field in ("parent_id", "author") if field in found and field not in source.options.map)
+        nested = [name for name in ids if table and _is_nested(table, name)]
+        if not nested:
+            return found
+        header = [name for name in header if name not in nested]
+
+
+def _is_threads(source: Source, table: Table, found: dict[str, str]) -> bool:
+    if "id" in found and found.keys() & {"parent_id", "thread_id"}:
+        return True
+    return "text" in found or ("title" in found and "id" in found and "name" not in table.header)
+
+
+def _require_certain(source: Source, table: Table, found: dict[str, str]) -> None:
+    """Ask about a field that the table may hold under a name that we do not know."""
+    named, unknown = source.options.map, others(table, found)
+    settled = found.keys() | named.keys() | ({"text"} if "title" in found else set())
+    if "id" not in settled:
+        raise InputError(
+            f"{source.name} looks like posts or comments, but no column is known to hold their ids. "
+            "Name it with --map id=COLUMN, or have ids made from the rows with --map id=. "
+            "If it is a table of users, give --format users."
+        )
+    id = found.get("id", "")
+    may_be_thread = NAMES_A_POST.fullmatch(id) and "id" not in named and "thread_id" not in found
+    if may_be_thread and (repeats_ids(table, id) or found.get("text", "").startswith("comment")):
+        raise InputError(
+            f"In {source.name}, {id} may be the id of each row or of the post that it answers. If the rows are "
+            f"comments, give --map thread_id={id} --map id=. If they are posts, give --map id={id}."
+        )
+    for field in named.keys() & found.keys() & {"id", "parent_id", "thread_id", "author", "text"}:
+        if _is_nested(table, found[field]):
+            raise InputError(f"In {source.name}, {found[field]} holds lists or objects, so it cannot be the {field}.")
+    linked = any(
+        re.search("repl|parent|answer|respon", name) and "count" not in name
+        for name in unknown
+        if not _is_nested(table, name)
+    )
+    unsure = {"text": bool(unknown), "parent_id": bool(unknown) and ("thread_id" not in settled or linked)}
+    unsure["author"] = any(name in columns.THREADS["author"].split() for name in unknown)
+    for field in (field for field in unsure if unsure[field] and field not in settled):
+        raise InputError(
+            f"{source.name} has no column that is known to hold {field}, and these unknown ones: "
+            f"{', '.join(unknown)}. Name it with --map {field}=COLUMN, or say there is none with --map {field}=."
+        )
+
+
+def _time(table: Table, found: dict[str, str]) -> tuple[pl.Expr, list[str]]:
+    """The time, and the columns that complete it: one for the time of day, and one for the zone's offset."""
+    time, used = c(found["created_at"]), []
+    unknown = {name: table.sample[name].drop_nulls().str.strip_chars() for name in others(table, found)}
+
+    def column_of(pattern: str, names: str) -> str | None:
+        fitting = (name for name, cells in unknown.items() if len(cells) and cells.str.contains(pattern).all())
+        return next((name for name in fitting if re.fullmatch(names, name)), None)
+
+    if clock := column_of(r"(?i)^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$", r"(.*_)?(time|hour)(_.*)?"):
+        day = time.str.strip_chars().str.replace(r"[ T]00:00(:00)?$", "")
+        is_day = ~day.str.contains(r":|^\d{9}")
+        time = pl.when(is_day, c(clock).is_not_null()).then(day + " " + c(clock)).otherwise(time)
+        used.append(clock)
+    if offset := column_of(r"^[-+]\d\d:?\d\d$", "time_?zone|tz|(utc_)?offset"):
+        local = time.str.replace(r" (?:[A-Z]{3,5})$", "")
+        is_local = local.str.contains(r" \d\d?:\d\d(:\d\d)?$") & ~time.str.contains("(UTC|GMT)$")
+        time = pl.when(is_local, c(offset).is_not_null()).then(local + c(offset)).otherwise(time)
+        used.append(offset)
+    return time, used
+
+
+def _made_ids(rows: pl.Series) -> pl.Series:
+    return pl.Series([hashlib.blake2b(row.encode(), digest_size=10).hexdigest() for row in rows], dtype=pl.String)
+
+
 def _read_threads(source: Source, table: Table, found: dict[str, str], sink: Sink) -> None:
-    if others := _others(table, found):
-        settled = found.keys() | source.options.map.keys()
-        linked = any(re.search("repl|parent|answer|respon", name) and "count" not in name for name in others)
-        for field, unsure in (("text", True), ("parent_id", "thread_id" not in settled or linked)):
-            if unsure and field not in settled:
-                raise InputError(
-                    f"{source.name} has no column that is known to hold {field}, and these unknown ones: "
-                    f"{', '.join(others)}. Name it with --map {field}=COLUMN, or say there is none with --map {field}=."
-                )
-        sink.note(f"Columns left out, unless --map names them: {', '.join(others)}.")
+    _require_certain(source, table, found)
     fields: dict[str, str | pl.Expr] = {ITEM_FIELDS.get(field, field): column for field, column in found.items()}
-    if found.get("media") == "images":  # may be a count instead of addresses
-        is_count = pl.col("images").str.contains(r"^\d+$")
-        fields |= {"images": pl.when(is_count).then("images"), "media": pl.when(~is_count).then("images")}
-    feed("items", table, fields, sink)
+    left_out = others(table, found)
+    if "created_at" in found:
+        fields["created_at"], used = _time(table, found)
+        left_out = [name for name in left_out if name not in used]
+    if left_out:
+        sink.note(f"Columns left out, unless --map names them: {', '.join(left_out)}.")
+    if "id" not in found:
+        told = (
+            c(found[field]).fill_null("")
+            for field in ("thread_id", "author", "created_at", "title", "text")
+            if field in found
+        )
+        fields["id"] = pl.concat_str(pl.lit(""), *told, separator="\n").map_batches(_made_ids, pl.String)
+    if fields.pop("title", None):
+        body = c(found["text"]) if "text" in found else pl.lit(None, pl.String)
+        parts = c(found["title"]), pl.when(~body.is_in(GONE), body.ne_missing(c(found["title"]))).then(body)
+        fields |= {"text": pl.concat_str(parts, separator="\n\n", ignore_nulls=True), "deleted": body.is_in(GONE)}
+    if found.get("media") in ("images", "photos"):  # may be a count instead of addresses
+        media = c(found["media"])
+        is_count = media.str.contains(r"^\d+$")
+        fields |= {"images": pl.when(is_count).then(media), "media": pl.when(~is_count).then(media)}
+    if "thread_id" in found and (NAMES_A_POST.fullmatch(found["thread_id"]) or found.get("id") in (None, "comment_id")):
+        sink.comment_tables.append(len(sink.files) - 1)
+    if fields.pop("shared_id", None) and "author" in found:  # a repost is a share of its original
+        is_share = c(found["shared_id"]).str.contains(r"[1-9]").fill_null(False)
+        shares: Fields = {
+            "user": found["author"],
+            "post": found["shared_id"],
+            "created_at": fields.get("created_at", ""),
+        }
+        feed_several(table, sink, ("items", fields, ~is_share), ("shares", shares, is_share))
+    else:
+        feed("items", table, fields, sink)
 
 
 def _read_edges(source: Source, table: Table, found: dict[str, str], sink: Sink) -> None:
     fields: dict[str, str | pl.Expr] = dict(found)
     if fields.pop("type", None):  # Gephi's
-        fields["mutual"] = pl.col(found["type"]).str.strip_chars().str.to_lowercase() == "undirected"
+        fields["mutual"] = c(found["type"]).str.strip_chars().str.to_lowercase() == "undirected"
     if not sink.options.weights:
         fields.pop("weight", None)
+    if found["source"] in columns.EITHER_END.split() or found["target"] in columns.EITHER_END.split():
+        sink.note(f"In {source.parts[-1]}, the source is {found['source']} and the target is {found['target']}.")
     feed("follows", table, fields, sink)
 
 
-def _read_users(source: Source, table: Table, found: dict[str, str], sink: Sink) -> None:
-    attributes = {columns.attribute(name): name for name in _others(table, found)}
-    if "label" in found and "label" not in source.options.map and _labels_are_names(table, found["label"]):
-        found = {"name": found["label"]} | {field: column for field, column in found.items() if field != "label"}
-        sink.note("The column label differs for every user, as in Gephi's tables, so it was read as their names.")
-    feed("users", table, attributes | found, sink)
+def _read_shares(source: Source, table: Table, found: dict[str, str], sink: Sink) -> None:
+    feed("shares", table, found, sink)
 
 
-def _labels_are_names(table: Table, column: str) -> bool:
-    labels = table.sample[column].drop_nulls()
-    return len(labels) > 20 and labels.n_unique() > 0.9 * len(labels)
-
-
-def _is_threads(source: Source, found: dict[str, str]) -> bool:
-    return bool(found.keys() & {"text", "parent_id", "thread_id"})
-
-
-def _is_shares(source: Source, found: dict[str, str]) -> bool:
-    table = source.table
-    return table is not None and not _others(table, found)
-
-
-def _is_users(source: Source, found: dict[str, str]) -> bool:
-    """Running text marks a table of posts whose columns have unknown names, which must not load as users."""
-    table = source.table
-    if table is None or found["id"] != "id":
-        return True
-    unknown = table.sample.drop(LINE, *found.values(), "description", "bio", "location", strict=False)
-    return not any((cells.str.count_matches(r"\S\s+\S|\p{Han}{3}") > 1).sum() > len(cells) / 3 for cells in unknown)
-
-
-THREADS = _plain("threads", columns.THREADS, ("id",), _is_threads, _read_threads)
-EDGES = _plain(
-    "edges", columns.EDGES, ("source", "target"), lambda source, _: "text" not in header_of(source), _read_edges
+THREADS = plain_format("threads", _find_threads, (), _is_threads, _read_threads)
+EDGES = plain_format(
+    "edges",
+    lambda source: columns.find_edges(header_of(source), source.options.map),
+    ("source", "target"),
+    lambda source, table, found: "text" not in table.header,
+    _read_edges,
 )
-SHARES = _plain(
-    "shares",
-    columns.SHARES,
-    ("user", "post"),
-    _is_shares,
-    lambda _, table, found, sink: feed("shares", table, found, sink),
+SHARES = plain_format(
+    "shares", usual(columns.SHARES), ("user", "post"), lambda _, table, found: not others(table, found), _read_shares
 )
-USERS = _plain("users", columns.USERS, ("id",), _is_users, _read_users)
-FORMATS = EDGES, SHARES, THREADS, USERS

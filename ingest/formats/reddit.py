@@ -1,6 +1,7 @@
 """Reddit: the API's listings, Pushshift and Arctic Shift dumps, and tables made with PRAW."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -20,13 +21,12 @@ from fauxward.ingest.format import (
     take_all,
     unescaped,
 )
-from fauxward.ingest.sink import Sink, community_names
+from fauxward.ingest.sink import GONE, Sink, community_names
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables import Table
 
 c = pl.col
 SITE = "https://www.reddit.com"
-GONE = ("[deleted]", "[removed]")
 IMAGE = r"(?i)\.(jpe?g|png|gif|webp)(\?|$)|//i\.redd\.it/"
 
 
@@ -43,6 +43,7 @@ def fields_of(thing: dict[str, Any]) -> dict[str, Any]:
         "likes_seen_at": dig(thing, "_meta", "retrieved_2nd_on")
         or thing.get("retrieved_on")
         or thing.get("retrieved_utc"),
+        "edited_at": None if isinstance(edited := thing.get("edited"), bool) else edited or None,
         "url": SITE + link if link and link[0] == "/" else link,
         "community": thing.get("subreddit"),
     }
@@ -51,18 +52,29 @@ def fields_of(thing: dict[str, Any]) -> dict[str, Any]:
         if isinstance(parent, int):  # some months of the dumps give the number behind the name
             name = np.base_repr(parent, 36).lower()
             parent = thread if thread == f"t3_{name}" else f"t1_{name}"
-        return fields | {"parent": parent, "thread": thread, "text": None if body in GONE else unescaped(body)}
+        return fields | {"parent": parent, "thread": thread, "text": unescaped(body)}
     url = None if thing.get("is_self") else unescaped(thing.get("url"))
     gallery = [dig(each, "s", "u") for each in (thing.get("media_metadata") or {}).values()]
     previews = [dig(each, "source", "url") for each in dig(thing, "preview", "images") or ()]
     is_picture = thing.get("post_hint") == "image" or "imgur.com" in (url or "")
     media = [url] if url and re.search(IMAGE, url) else gallery or (previews if is_picture else [])
     text = "\n\n".join(part for part in (thing["title"], thing.get("selftext")) if part and part not in GONE)
-    return fields | {"text": unescaped(text), "links": url, "media": [unescaped(each) for each in media if each]}
+    return fields | {
+        "text": unescaped(text),
+        "deleted": thing["title"] in GONE or thing.get("selftext") in GONE,
+        "links": url,
+        "media": [unescaped(each) for each in media if each],
+    }
+
+
+def unfetched(stub: dict[str, Any]) -> int:
+    """How many replies a `more` stands for. One that says "continue this thread" counts none, and hides some."""
+    return max(int(stub.get("count") or 0), len(stub.get("children") or ()), 1)
 
 
 def _take_listing(record: Any, sink: Sink) -> None:
-    pending = [record]
+    pending, stubs = [record], []
+    thread_of: dict[str, str] = {}  # of each comment
 
     def take(thing: dict[str, Any], sink: Sink) -> None:
         if "json" in thing:  # the answer to morechildren
@@ -72,14 +84,22 @@ def _take_listing(record: Any, sink: Sink) -> None:
         elif thing["kind"] in ("t1", "t3"):
             if replies := thing["data"].get("replies"):
                 pending.append(replies)
-            sink.item(**fields_of(thing["data"]))
+            sink.item(**(fields := fields_of(thing["data"])))
+            if isinstance(thread := fields.get("thread"), str):
+                thread_of[fields["id"]] = thread
+        elif thing["kind"] == "more":
+            stubs.append((str(thing["data"].get("parent_id")), unfetched(thing["data"])))
+            sink.skip("a stub for replies that were not fetched")
         else:
-            sink.skip(
-                "a stub for replies that were not fetched" if thing["kind"] == "more" else "not a post or comment"
-            )
+            sink.skip("not a post or comment")
 
     while pending:
         guarded(take, pending.pop(), sink)
+    fetched, absent = Counter(thread_of.values()), Counter[str]()
+    for parent, count in stubs:  # in an answer to morechildren, the parent may be in an earlier file
+        absent[thread_of.get(parent, parent if parent.startswith("t3_") else next(iter(fetched), ""))] += count
+    for thread in filter(None, absent):
+        sink.item(id=thread, is_post=True, record=False, expected_comments=fetched[thread] + absent[thread])
 
 
 def _worth_parsing(sink: Sink) -> Callable[[pl.Series], pl.Series] | None:
@@ -127,6 +147,7 @@ def _take_dumped(record: dict[str, Any], sink: Sink) -> None:
 def _read_table(source: Source, table: Table, sink: Sink) -> None:
     """PRAW gives bare ids, but parents by their full names."""
     usual = {**columns.THREADS, "url": "permalink", "links": "url"}
+    del usual["title"], usual["shared_id"]
     is_post = "title" in table.header and "parent_id" not in table.header
     if is_post:
         usual |= {"id": "id submission_id post_id", "text": "selftext body text"}
@@ -137,10 +158,14 @@ def _read_table(source: Source, table: Table, sink: Sink) -> None:
         id = c(found[field]).str.strip_chars()
         return pl.when(id.str.contains(r"^t[13]_|[.+]|^$")).then(id).otherwise(prefix + id)
 
-    text = pl.when(~c(found["text"]).is_in(GONE)).then(found["text"]) if "text" in found else pl.lit(None, pl.String)
+    body = c(found["text"]) if "text" in found else pl.lit(None, pl.String)
+    text = pl.when(~body.is_in(GONE)).then(body)
     fields: dict[str, str | pl.Expr] = {
         ("event" if name == "group" else name): column for name, column in found.items()
     }
+    fields["deleted"] = body.is_in(GONE)
+    if "edited" in table.header and "edited_at" not in found:  # False, or a time
+        fields["edited_at"] = pl.when(c.edited.str.contains(r"\d{4}")).then("edited")
     if is_post:
         fields |= {"id": named("id", "t3_"), "text": pl.concat_str(c.title, text, separator="\n\n", ignore_nulls=True)}
     else:

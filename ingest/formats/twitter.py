@@ -70,11 +70,14 @@ def _as_v1(result: Any) -> dict[str, Any] | None:
         return None
     account = dig(result, "core", "user_results", "result") or {"legacy": result.get("user")}
     user = {"id_str": account.get("rest_id"), **(account.get("legacy") or {}), **(account.get("core") or {})}
+    note = dig(result, "note_tweet", "note_tweet_results", "result") or {}  # all of a long tweet
+    entities = legacy.get("entities") or {}
     return {
         **legacy,
+        "entities": entities | {"urls": dig(note, "entity_set", "urls") or entities.get("urls")},
         "id_str": result.get("rest_id") or legacy["id_str"],
         "user": user,
-        "full_text": dig(result, "note_tweet", "note_tweet_results", "result", "text") or legacy.get("full_text"),
+        "full_text": note.get("text") or legacy.get("full_text"),
         "retweeted_status": _as_v1(dig(legacy, "retweeted_status_result", "result")),
         "quoted_status": _as_v1(dig(result, "quoted_status_result", "result")),
     }

@@ -25,6 +25,8 @@ c = pl.col
 
 def _take(record: dict[str, Any], sink: Sink) -> None:
     """A page keeps users and media beside its tweets; a flattened tweet has them inside."""
+    if _is_includes(record):
+        record = {"data": [], "includes": record}
     included = record.get("includes") or {}
     users = {user["id"]: user for user in included.get("users", ())}
     media = {each["media_key"]: each for each in included.get("media", ())}
@@ -40,8 +42,15 @@ def _take(record: dict[str, Any], sink: Sink) -> None:
             attached = dig(tweet, "attachments", "media") or [
                 media.get(key, {}) for key in dig(tweet, "attachments", "media_keys") or ()
             ]
+            # An edit gets an id of its own. All versions are stored as one tweet, under the first id.
+            versions = [str(each) for each in tweet.get("edit_history_tweet_ids") or [tweet["id"]]]
+            sink.aliases |= dict.fromkeys(versions[1:], versions[0])
+            is_edit = str(tweet["id"]) in versions[1:]
+            links = dig(tweet, "note_tweet", "entities", "urls") or dig(tweet, "entities", "urls") or ()
             sink.item(
-                id=tweet["id"],
+                id=versions[0] if is_edit else tweet["id"],
+                edited_at=tweet.get("created_at") if is_edit else None,
+                time_estimated=is_edit,
                 is_post="replied_to" not in references,
                 parent=dig(references, "replied_to", "id"),
                 thread=tweet.get("conversation_id"),
@@ -49,22 +58,12 @@ def _take(record: dict[str, Any], sink: Sink) -> None:
                 created_at=tweet.get("created_at"),
                 text=unescaped(dig(tweet, "note_tweet", "text") or tweet["text"]),
                 likes=total(metrics.get("like_count"), metrics.get("retweet_count")),
-                likes_seen_at=seen_at,
+                likes_seen_at=None if str(tweet["id"]) in versions[:-1] else seen_at,
                 url=link_to(tweet["id"]),
-                links=[link.get("expanded_url") or link["url"] for link in dig(tweet, "entities", "urls") or ()],
+                links=[link.get("expanded_url") or link["url"] for link in links],
                 media=[each["url"] for each in attached if each.get("type") == "photo" and each.get("url")],
             )
-        if user.get("username"):
-            counts = user.get("public_metrics") or {}
-            sink.profile(
-                author,
-                name=user.get("username"),
-                created_at=user.get("created_at"),
-                verified=user.get("verified"),
-                followers=counts.get("followers_count"),
-                friends=counts.get("following_count"),
-                statuses=counts.get("tweet_count"),
-            )
+        _profile(author, user, sink)
         for reference in references.values():
             if "text" in reference:
                 guarded(take, reference, sink)
@@ -75,9 +74,33 @@ def _take(record: dict[str, Any], sink: Sink) -> None:
     data = record.get("data", record)
     for tweet in [*(data if isinstance(data, list) else [data]), *included.get("tweets", ())]:
         guarded(take, tweet, sink)
+    for id, user in users.items() if not data else ():  # their tweets are in another file
+        _profile(id, user, sink)
+
+
+def _profile(id: Any, user: dict[str, Any], sink: Sink) -> None:
+    if user.get("username"):
+        counts = user.get("public_metrics") or {}
+        sink.profile(
+            id,
+            name=user.get("username"),
+            created_at=user.get("created_at"),
+            verified=user.get("verified"),
+            followers=counts.get("followers_count"),
+            friends=counts.get("following_count"),
+            statuses=counts.get("tweet_count"),
+        )
+
+
+def _is_includes(record: dict[str, Any]) -> bool:
+    """academictwitteR saves what a page includes in a file of its own."""
+    users = record.get("users")
+    return isinstance(users, list) and "id" not in record and any(dig(user, "username") for user in users[:1])
 
 
 def _is_v2(record: dict[str, Any]) -> bool:
+    if _is_includes(record):
+        return True
     data = record.get("data", record)
     tweet = data[0] if isinstance(data, list) and data else data
     if not isinstance(tweet, dict) or "text" not in tweet or "id" not in tweet:
