@@ -14,7 +14,7 @@ from fauxward.core.text import URL
 from fauxward.ml.lsa import fit_lsa, lsa
 from fauxward.ml.method import State
 from fauxward.ml.texts import Texts
-from fauxward.ml.transformer import Transformer, tokenise
+from fauxward.ml.transformer import Transformer, prefix_by_name, prefix_of, tokenise
 from fauxward.ml.usergraph import unit
 
 ENGLISH = "intfloat/e5-small-v2"
@@ -35,11 +35,11 @@ def fit_encoder(wish: str | None, texts: Texts, rows: Array, seed: int) -> State
     usual = ENGLISH if sample.str.contains(ENGLISH_WORD).sum() > 0.35 * len(sample) else MULTILINGUAL
     fast, name = wish == "fast" or wish.startswith("fast:"), wish.removeprefix("fast:")
     name = usual if name in ("accurate", "fast") else str(Path(name).resolve()) if Path(name).is_dir() else name
-    model = Transformer(name, texts.cache)
+    model = Transformer(name, prefix_of(name), texts.cache)
     taught = model.encode(sample)
     centre = taught.mean(axis=0, dtype=np.float32)
     if not fast:
-        return {"name": name, "centre": centre}
+        return {"name": name, "prefix": model.prefix, "centre": centre}
     tokenizer = model.tokenizer_json
     ids, starts = tokenise(_tokenizer(tokenizer), sample)
     size = _tokenizer(tokenizer).get_vocab_size()
@@ -81,7 +81,8 @@ def encode(state: State, texts: Texts) -> Array:
 
 def _pretrained(state: State, texts: pl.Series, cache: Path | None) -> Array:
     if "table" not in state:
-        vectors = Transformer(state["name"], cache).encode(texts)
+        prefix = state.get("prefix", prefix_by_name(state["name"]))  # as models of format 1 were trained
+        vectors = Transformer(state["name"], prefix, cache).encode(texts)
         for start in range(0, len(texts), CHUNK):
             vectors[start : start + CHUNK] = unit(vectors[start : start + CHUNK] - state["centre"])
         vectors[(texts == "").to_numpy()] = 0

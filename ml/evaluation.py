@@ -8,11 +8,10 @@ import numpy as np
 
 from fauxward.core.progress import track
 from fauxward.core.tables import Array
-from fauxward.core.text import copies
 from fauxward.ml import metrics
 from fauxward.ml.method import Choices, Method, State, Subjects
 from fauxward.ml.model import Model, Target
-from fauxward.ml.splits import Fold, Split
+from fauxward.ml.splits import Fold, Split, near_copies
 
 MOST_GROUPS = 30
 
@@ -71,13 +70,13 @@ def answer(model: Model, data: Subjects, rows: Array) -> tuple[Array, Array]:
 def evaluate(trial: Trial, methods: Sequence[Method[Any]], *, ablations: bool = False) -> dict[str, Any]:
     """The first method is the one that the verdict, the ablations and the early curve are about."""
     y, mask, classes = trial.y[trial.rows], trial.target.mask, len(trial.target.classes)
-    weights, fresh, groups = metrics.resamples(len(y)), _without_copies(trial), _groups(trial)
+    weights, fresh, groups = metrics.resamples(len(y), classes), _without_copies(trial), _groups(trial)
     results: dict[str, Any] = {}
     draws: dict[str, dict[str, Array]] = {}
     report: dict[str, Any] = {}
     for method in methods:
         models, said, p = trial.run(method)
-        found = draws[method.name] = metrics.figures(y, said, p, mask, weights)
+        found = draws[method.name] = metrics.figures(*metrics.with_prior(y, said, p), mask, weights)
         if len(np.unique(p.round(9), axis=0)) <= len(models):  # constant in each fold; pooling would fake a ranking
             found["auc"] = np.full(len(weights), 0.5)
         results[method.name] = {
@@ -104,6 +103,7 @@ def evaluate(trial: Trial, methods: Sequence[Method[Any]], *, ablations: bool = 
         "near_duplicates": int((~fresh).sum()),
         "methods": results,
         **report,
+        "beats_chance": _beats_chance(draws[methods[0].name]),
         "verdict": _verdict(draws),
     }
 
@@ -126,22 +126,22 @@ def _groups(trial: Trial) -> dict[str, Array]:
 
 def _without_copies(trial: Trial) -> Array:
     """Which test posts have no near copy among their fold's training posts."""
-    if "text" not in trial.data.table:
-        return np.ones(len(trial.rows), bool)
-    labelled = np.flatnonzero(trial.y >= 0)
-    claim = np.zeros(len(trial.y), int)
-    claim[labelled] = copies(trial.data.table["text"].gather(labelled))
+    claim = near_copies(trial.data.table, np.flatnonzero(trial.y >= 0))
     trained = (fold.train if fold.val is None else np.append(fold.train, fold.val) for fold in trial.folds)
     return np.concatenate(
         [~np.isin(claim[fold.test], claim[rows]) for fold, rows in zip(trial.folds, trained, strict=True)]
     )
 
 
+def _beats_chance(draws: dict[str, Array]) -> bool:
+    return bool(np.quantile(draws["mcc"][1:], 0.025) > 0)
+
+
 def _verdict(draws: dict[str, dict[str, Array]]) -> list[str]:
     """Plain words, from 95% intervals of paired differences."""
     (name, own), *others = draws.items()
     lines = []
-    if np.quantile(own["mcc"][1:], 0.025) <= 0:
+    if not _beats_chance(own):
         lines.append(f"{name} does not beat chance here (MCC {own['mcc'][0]:.2f}). Do not rely on its scores.")
     for other, theirs in others:
         gain = own["macro_f1"] - theirs["macro_f1"]

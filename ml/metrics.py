@@ -8,6 +8,7 @@ from scipy import sparse
 from fauxward.core.tables import Array
 
 RESAMPLES, BINS = 400, 10
+PRIOR = 2  # imaginary subjects in a draw: for two classes, Jeffreys' half in each cell
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
@@ -39,10 +40,21 @@ def auc(score: Array, truth: Array, weights: Array) -> Array:
     return np.where(pairs > 0, _ratio((hits * (misses.cumsum(axis=1) - misses / 2)).sum(axis=1), pairs), np.nan)
 
 
-def resamples(size: int, seed: int = 0) -> Array:
-    """Weights for the data itself, then for each Poisson bootstrap draw."""
+def resamples(size: int, classes: int, seed: int = 0) -> Array:
+    """Weights for the data itself, then for each Poisson bootstrap draw. The last columns are for `with_prior`."""
     draws = int(np.clip(4_000_000 // max(size, 1), 50, RESAMPLES))
-    return np.vstack([np.ones(size), np.random.default_rng(seed).poisson(1, (draws, size))])
+    means = np.append(np.ones(size), np.full(classes**2, PRIOR / classes**2))
+    return np.vstack([np.arange(len(means)) < size, np.random.default_rng(seed).poisson(means, (draws, len(means)))])
+
+
+def with_prior(y: Array, said: Array, p: Array) -> tuple[Array, Array, Array]:
+    """Add an imaginary subject for each cell of the confusion matrix, which only the draws count.
+
+    Without those, a few subjects that all came out right would give the interval 1 to 1.
+    """
+    classes = p.shape[1]
+    true, predicted = np.divmod(np.arange(classes**2), classes)
+    return np.append(y, true), np.append(said, predicted), np.vstack([p, np.eye(classes)[predicted]])
 
 
 def figures(y: Array, said: Array, p: Array, concern: Array, weights: Array) -> dict[str, Array]:
@@ -70,6 +82,8 @@ def number(value: Any) -> float | None:
 
 def point(y: Array, said: Array, p: Array, concern: Array) -> dict[str, float | None]:
     found = figures(y, said, p, concern, np.ones((1, len(y))))
+    if len(np.unique(y)) < 2:  # always giving that class would be perfect
+        return {"tested": len(y), "accuracy": number(found["accuracy"][0]), "macro_f1": None, "auc": None, "mcc": None}
     return {"tested": len(y)} | {name: number(found[name][0]) for name in ("accuracy", "macro_f1", "auc", "mcc")}
 
 

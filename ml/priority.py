@@ -20,8 +20,12 @@ def review_priority(threads: Threads) -> pl.DataFrame:
     """For each post: comments, missing, priority (0 to 100) and reasons. A post's value depends on no other post."""
     comments = threads.comments
     found = signs.count(comments["text"], {name: pattern for name, (pattern, _, _) in SIGNS.items()}) > 0
+    linked = comments["links"].str.to_lowercase().str.contains(signs.FACT_CHECK).fill_null(False)  # behind t.co
     each = found.with_columns(
-        comments["post", "placeholder", "depth"], age=threads.ages(), worded=comments["text"].is_not_null()
+        c.fact_checks | linked,
+        *comments["post", "placeholder", "depth"],
+        age=threads.ages(),
+        worded=comments["text"].is_not_null(),
     )
     weighted = pl.sum_horizontal(c(name) * weight for name, (_, weight, _) in SIGNS.items())
     totals = each.group_by("post").agg(
@@ -32,7 +36,7 @@ def review_priority(threads: Threads) -> pl.DataFrame:
         # A reply far down a thread is more likely about another reply than about the post.
         signs=(weighted / c.depth).sum() / ((c.worded / c.depth).sum() + 5),
     )
-    posts = threads.posts.select("likes", "shares", post=np.arange(threads.posts.height))
+    posts = threads.posts.select("likes", "shares", "expected_comments", post=np.arange(threads.posts.height))
     posts = posts.join(totals, on="post", how="left", maintain_order="left").fill_null(0)
     reach = c.comments + c.shares + c.likes.clip(0)
     pace = c.first_hour / (c.comments + 5)
@@ -44,7 +48,7 @@ def review_priority(threads: Threads) -> pl.DataFrame:
     reasons.append(pl.when(reach >= 100).then(pl.format("reach {}", reach)))
     return posts.select(
         "comments",
-        "missing",
+        missing=pl.max_horizontal("missing", c.expected_comments - c.comments),
         priority=(100 * strength / (strength + HALF)).round(2),
         reasons=pl.concat_str(reasons, separator="; ", ignore_nulls=True).replace("", "no visible signs"),
     )

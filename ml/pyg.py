@@ -64,11 +64,17 @@ class UserFeatures(FeatureStore):  # type: ignore[misc]
             self.tensors[attr.attr_name][attr.index] = torch.as_tensor(tensor)
         return True
 
+    def update_tensor(self, tensor: Any, *args: Any, **kwargs: Any) -> bool:
+        """PyG's own removes the whole tensor first, which would lose the rows that are not being replaced."""
+        return bool(self.put_tensor(tensor, *args, **kwargs))
+
     def _get_tensor(self, attr: TensorAttr) -> Tensor | None:
         found: Tensor | None = self.tensors.get(attr.attr_name)
         return found if found is None or attr.index is None else found[attr.index]
 
     def _remove_tensor(self, attr: TensorAttr) -> bool:
+        if attr.index is not None:  # a user's row cannot go without shifting all later ones
+            return False
         return self.tensors.pop(attr.attr_name, None) is not None
 
     def _get_tensor_size(self, attr: TensorAttr) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from fauxward.core.errors import InputError, unknown
 from fauxward.core.tables import Array
+from fauxward.core.text import copies
 
 KINDS = ("group", "time", "random", "given")
 GROUPS = ("event", "story", "author")
@@ -64,6 +65,11 @@ class Split:
                 f"The split '{self}' leaves nothing to test, or only one class to train on. "
                 "Label more, or choose another --split."
             )
+        if len(np.unique(np.concatenate([y[fold.test] for fold in folds]))) < 2:
+            raise InputError(
+                f"The split '{self}' tests on one class only, which says nothing of a model. "
+                "Label more, or choose another --split."
+            )
         return folds
 
     def validation(
@@ -112,6 +118,14 @@ def deal(y: Array, groups: Array, parts: int, seed: int) -> Array:
         alone = order[(sizes[order] == 1) & (counts[order, label] == 1)]
         part[alone] = np.argsort(held[:, label], kind="stable")[np.arange(len(alone)) % parts]
     return part[group]
+
+
+def near_copies(table: pl.DataFrame, rows: Array) -> Array:
+    """For each subject, the first of `rows` whose text is nearly the same, or else itself."""
+    first = np.arange(table.height)
+    if "text" in table:
+        first[rows] = rows[copies(table["text"].gather(rows))]
+    return first
 
 
 def choose_split(table: pl.DataFrame, y: Array, kind: str | None, by: str | None, *, users: bool) -> Split:

@@ -18,7 +18,21 @@ from fauxward.core.files import remove, replacing, write_text
 from fauxward.core.tables import Array
 from fauxward.ml.method import State
 
-FORMAT = 1
+FORMAT = 2
+NO_EVALUATION = "it had too few labels to be tested"
+CHANCE = "it did not beat chance when it was tested"
+
+
+def _upgraded(card: dict[str, Any]) -> dict[str, Any]:
+    """A card of format 1 with what later ones record. The version's files stay as they are."""
+    if card["format"] > 1:
+        return card
+    if report := card["evaluation"]:
+        report["beats_chance"] = "does not beat chance" not in report["verdict"][0]
+        unreliable = None if report["beats_chance"] else CHANCE
+    else:
+        unreliable = None if card["validation"] else NO_EVALUATION
+    return card | {"unreliable": unreliable, "request": card["request"] | {"always_interactions": False}}
 
 
 class ModelStore:
@@ -36,12 +50,20 @@ class ModelStore:
     def versions(self, name: str) -> list[int]:
         return sorted(int(path.parent.name) for path in (self.folder / name).glob("[0-9]*/card.json"))
 
+    def in_use(self) -> dict[str, int]:
+        """Each model's version in use."""
+        found = {name: self._current(name) for name in self.names()}
+        return {name: int(version) for name, version in found.items() if version.isdecimal()}
+
+    def _current(self, name: str) -> str:
+        return (self.folder / name / "current").read_text("utf-8-sig").strip()
+
     def resolve(self, reference: str) -> tuple[str, int]:
         """`name` is the version in use, and `name@3` is version 3."""
-        name, _, version = reference.partition("@")
+        name, mark, version = reference.partition("@")
         if name not in self.names():
             raise unknown("model", name, self.names())
-        version = version or (self.folder / name / "current").read_text()
+        version = version if mark else self._current(name)
         if version not in (known := [str(each) for each in self.versions(name)]):
             raise unknown(f"version of {name}", version, known)
         return name, int(version)
@@ -55,7 +77,7 @@ class ModelStore:
                 f"The model {name} has format {card['format']}, newer than the {FORMAT} that this version reads. "
                 "Upgrade Fauxward."
             )
-        return card | {"name": name, "version": version}
+        return _upgraded(card) | {"name": name, "version": version}
 
     def state(self, card: dict[str, Any]) -> State:
         arrays = self._read(card["name"], card["version"], "weights.safetensors", load_file)
@@ -69,7 +91,7 @@ class ModelStore:
         state: State = json.loads(text, object_hook=revive)
         return state
 
-    def save(self, name: str, card: dict[str, Any], state: State, *, promote: bool = True) -> dict[str, Any]:
+    def save(self, name: str, card: dict[str, Any], state: State) -> dict[str, Any]:
         self.check_name(name)
         arrays: dict[str, Array] = {}
 
@@ -97,20 +119,28 @@ class ModelStore:
                     save_file(arrays, draft / "weights.safetensors")
                 except SafetensorError as error:
                     raise OSError(f"Could not save the model {name}: {error}") from error
-            if promote or not (home / "current").exists():
+            if not (home / "current").exists():
                 write_text(home / "current", str(version))
         return self.card(f"{name}@{version}")
 
     def promote(self, reference: str) -> None:
-        card = self.card(reference)
-        write_text(self.folder / card["name"] / "current", str(card["version"]))
+        with self.lock:
+            card = self.card(reference)
+            write_text(self.folder / card["name"] / "current", str(card["version"]))
 
-    def delete(self, name: str) -> None:
-        home = self.folder / self.resolve(name)[0]
-        (home / "current").unlink()
-        for version in self.versions(home.name):  # the empty folders keep their numbers from being used again
-            for file in (home / str(version)).iterdir():
-                file.unlink()
+    def delete(self, reference: str) -> None:
+        """`name@3` is that version alone, and `name` is all of them."""
+        with self.lock:
+            name, version = self.resolve(reference)
+            every = self.versions(name)
+            doomed = [version] if "@" in reference else every
+            if doomed == every:
+                (self.folder / name / "current").unlink()
+            elif version == self.in_use().get(name):
+                raise InputError(f"{reference} is the version in use. Promote another first, or delete all of {name}.")
+            for each in doomed:  # the empty folders keep their numbers from being used again
+                for file in sorted((self.folder / name / str(each)).iterdir()):  # the card first
+                    file.unlink()
 
     def _read(self, name: str, version: int, file: str, parse: Callable[[Path], Any]) -> Any:
         try:

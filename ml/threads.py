@@ -8,13 +8,12 @@ from scipy import sparse
 
 from fauxward.core.tables import Array, Threads, positions
 from fauxward.core.trees import climb
+from fauxward.ml import language
 from fauxward.ml.early import as_of
 from fauxward.ml.method import State, Subjects
-from fauxward.ml.ngrams import common_columns
 from fauxward.ml.texts import Texts
 
 c = pl.col
-FAMILIAR_WORDS = 2000
 
 
 def signed_log(values: Array) -> Array:
@@ -96,10 +95,7 @@ class ThreadData(Subjects):
         return (self.texts.polarity if group == "polarity" else self.texts.counts).take(self.text_of, axis=0)
 
     def familiar(self, rows: Array) -> State:
-        words = self.documents[rows][:, : len(self.texts.terms.words)]
-        known = self.texts.terms.names(common_columns(words, FAMILIAR_WORDS)[0])
-        coverage = self._coverage(known)[rows]
-        return {"words": known, "coverage": float(np.median(coverage[~np.isnan(coverage)])) if len(known) else 0.0}
+        return language.fit_vocabulary(self.texts.terms, self.membership, rows)
 
     def typical(self, y: Array, classes: int) -> list[list[str]]:
         held = [self.documents[y == label] for label in range(classes)]
@@ -112,15 +108,8 @@ class ThreadData(Subjects):
         ]
         return [[word for word in words if "@" not in word][:15] for words in named]
 
-    def _coverage(self, known: pl.Series) -> Array:
-        """The share of each thread's words that are among `known`; NaN where there are too few to tell."""
-        is_word = self.texts.terms.words.str.contains(r"^\p{L}") & (self.texts.terms.words != "http")
-        kinds = np.column_stack([is_word, is_word & self.texts.terms.words.is_in(known.implode())]).astype(np.float32)
-        words, hits = (self.membership @ (self.texts.terms.matrix[:, : len(is_word)] @ kinds)).T
-        return np.where(words >= 5, hits / np.maximum(words, 1), np.nan)
-
     def caveats(self, featuriser: State, familiar: State) -> pl.Series:
-        foreign = pl.Series(self._coverage(familiar["words"]) < 0.4 * familiar["coverage"])
+        foreign = language.is_foreign(familiar, self.texts.terms, self.membership)
         reason = pl.when(foreign).then(pl.lit("the comments' language is unlike the training data"))
         return pl.select(pl.coalesce(super().caveats(featuriser, familiar), reason)).to_series()
 

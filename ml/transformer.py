@@ -23,6 +23,9 @@ from fauxward.ml.training import device
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MOST_TOKENS = 96
+E5_PREFIX = "query:"
+# The SHA-256 of the default's weights, whose three files do not say what they are.
+E5_SMALL_V2 = "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1"
 BATCH_TOKENS = 4096
 COMMIT = 20_000  # texts between writes to the cache, so that an interrupted run keeps its work
 
@@ -67,9 +70,29 @@ def _network(folder: Path) -> Any:
     return network.to(device()).eval()
 
 
+@lru_cache(4)
+def prefix_of(name: str) -> str:
+    """What the encoder was trained to see before each text. A folder's own name has no say in it."""
+    folder = _locate(name)
+    if not Path(name).is_dir():
+        return prefix_by_name(name)
+    with (folder / FILES[-1]).open("rb") as weights:
+        if hashlib.file_digest(weights, "sha256").hexdigest() == E5_SMALL_V2:
+            return E5_PREFIX
+    card = folder / "README.md"
+    titles = re.findall(r"(?m)^#+ .*", card.read_text("utf-8", "replace"))[:1] if card.exists() else []
+    return prefix_by_name(
+        " ".join([str(json.loads((folder / "config.json").read_bytes()).get("_name_or_path")), *titles])
+    )
+
+
+def prefix_by_name(name: str) -> str:
+    return E5_PREFIX if re.search(r"\be5\b", name.lower()) else ""
+
+
 class Transformer:
-    def __init__(self, name: str, cache: Path | None) -> None:
-        self.name, self.folder, self.cache = name, _locate(name), cache
+    def __init__(self, name: str, prefix: str, cache: Path | None) -> None:
+        self.name, self.prefix, self.folder, self.cache = name, prefix, _locate(name), cache
         self.width = int(json.loads((self.folder / "config.json").read_bytes()).get("hidden_size", 768))
 
     @cached_property
@@ -95,7 +118,9 @@ class Transformer:
 
     def _cached(self, names: Sequence[str], ids: Callable[[Array], list[Array]]) -> Array:
         weights = (self.folder / FILES[-1]).resolve()
-        identity = hashlib.sha256(f"{weights} {weights.stat().st_mtime_ns} {MOST_TOKENS}".encode()).hexdigest()[:16]
+        identity = hashlib.sha256(
+            f"{weights} {weights.stat().st_mtime_ns} {MOST_TOKENS} {self.prefix}".encode()
+        ).hexdigest()[:16]
         keys = [hashlib.blake2b(name.encode(), digest_size=16).digest() for name in names]
         vectors, missing = np.empty((len(keys), self.width), np.float16), []
         if self.cache:
@@ -120,8 +145,7 @@ class Transformer:
 
     def _run(self, texts: list[Array], advance: Callable[[float], None]) -> Array:
         """The mean of the last layer. A batch holds texts of one length, so there is no padding to pay for."""
-        prefix = "query:" if re.search(r"\be5\b", self.name.lower()) else ""  # E5 was trained with it
-        frame = self._tokenizer.encode(prefix).ids
+        frame = self._tokenizer.encode(self.prefix).ids
         lengths, vectors = np.array([len(ids) for ids in texts]), np.zeros((len(texts), self.width), np.float16)
         for length in np.unique(lengths):
             same = np.flatnonzero(lengths == length)

@@ -8,6 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from fauxward.core.tables import Array, positions
+from fauxward.ml import language
 from fauxward.ml.attributes import attribute_names, attributes, fit_attributes
 from fauxward.ml.method import Choices, Lesson, State, Subjects
 from fauxward.ml.texts import Texts
@@ -80,10 +81,17 @@ class UserData(Subjects):
         kept = (rows >= 0) & ("labels" not in self.without)
         return rows[kept], np.eye(state["classes"], dtype=np.float32)[state["y"][kept]]
 
+    def familiar(self, rows: Array) -> State:
+        if "post" not in self.groups:
+            return {}
+        return language.fit_vocabulary(self.post_texts.terms, sparse.eye_array(len(self), format="csr"), rows)
+
     def caveats(self, featuriser: State, familiar: State) -> pl.Series:
-        return pl.select(
-            pl.coalesce(super().caveats(featuriser, familiar), self.graph.strangeness(featuriser))
-        ).to_series()
+        reasons: list[pl.Series | pl.Expr] = [super().caveats(featuriser, familiar)]
+        if familiar:
+            foreign = language.is_foreign(familiar, self.post_texts.terms, sparse.eye_array(len(self), format="csr"))
+            reasons.append(pl.when(foreign).then(pl.lit("the post's language is unlike the training data")))
+        return pl.select(pl.coalesce(*reasons, self.graph.strangeness(featuriser))).to_series()
 
     def contributors(self, row: int) -> pl.DataFrame:
         users: Array = self.neighbours(np.array([row])).indices
