@@ -13,16 +13,18 @@ from typing import Any
 
 import orjson
 
+from fauxward import resolver
 from fauxward.base import Base
 from fauxward.core.errors import InputError
 from fauxward.core.files import remove, replacing
 from fauxward.core.progress import track
+from fauxward.forgetting import forget_alerts
 from fauxward.graphdb import archive, schema
 from fauxward.jobs.history import FILE as HISTORY
 from fauxward.jobs.history import History
 from fauxward.pseudonyms import key_of
 
-FORMAT = 1
+FORMAT = 2
 FILES = ("settings.toml", "jobs.toml", "queries.json", "pseudonym.key")
 
 
@@ -65,7 +67,7 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
         book = zipfile.ZipFile(path)
         about = orjson.loads(book.read("manifest.json"))
         newer = about["format"] > FORMAT or about["graph_format"] > schema.FORMAT
-        if not newer and (damaged := book.testzip()):
+        if not newer and book.getinfo(f"files/{HISTORY}") and (damaged := book.testzip()):
             raise zipfile.BadZipFile(f"{damaged} is damaged")
     except (OSError, EOFError, KeyError, ValueError, TypeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a whole Fauxward backup: {error}") from error
@@ -78,7 +80,9 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
 def restore(home: Base, path: Path, *, overwrite: bool) -> dict[str, Any]:
     with _opened(path) as (book, about), home.lock("graph"):
         everything = home.local is not None
-        stored = home.db.datasets() or home.store.names() or (everything and not home.db.is_empty())
+        stored = (
+            home.db.datasets() or home.store.names() or (everything and not home.db.is_empty(but_for_tombstones=True))
+        )
         if stored and not overwrite and home.db.interrupted_restore() is None:
             raise InputError(
                 f"The workspace {home.path} already holds data. Restore into a new one, or give --overwrite."
@@ -90,7 +94,7 @@ def restore(home: Base, path: Path, *, overwrite: bool) -> dict[str, Any]:
                 remove(home.store.folder)
             for name in book.namelist():
                 parts = PurePosixPath(name).parts[1:]
-                wanted = name.startswith("files/") and parts[0] in (*FILES, HISTORY, "models") and ".." not in parts
+                wanted = name.startswith("files/") and parts[0] in (*FILES, "models") and ".." not in parts
                 if (
                     wanted
                     and "\\" not in name
@@ -100,9 +104,15 @@ def restore(home: Base, path: Path, *, overwrite: bool) -> dict[str, Any]:
                         draft.touch(mode=0o600)
                         with draft.open("wb") as target:
                             shutil.copyfileobj(source, target)
+            with History(home) as history, tempfile.TemporaryDirectory() as scratch:
+                history.restore(Path(book.extract(f"files/{HISTORY}", scratch)))
+                history.add_backup(path.resolve(), about["datasets"])
             for name in track([name for name in book.namelist() if name.startswith("graph/")], "Restoring"):
                 yield orjson.loads(book.read(name))
 
-        archive.restore(home.db, pages(), about["datasets"], everything=everything)
+        erased = archive.restore(home.db, pages(), about["datasets"], about["graph_format"], everything=everything)
         remove(home.folder("cache"))
-    return {"file": str(path), "datasets": about["datasets"], "models": home.store.names()}
+        for dataset in about["datasets"]:
+            forget_alerts(home, dataset)
+            resolver.runs(home, dataset)
+    return {"file": str(path), "datasets": about["datasets"], "models": home.store.names(), "erased_again": erased}

@@ -38,8 +38,12 @@ class Base:
         remote = None if own_server else address or named_server()
         local = LocalNeo4j(self.path / "neo4j", self.settings)
         self.local = None if remote else local
-        self._locate: Callable[[], Address] = (lambda: remote) if remote else local.start
-        self.db = Database(self._locate, self.local)
+        # A named server's password may be in a file, which is read again for each connection.
+        self._locate: Callable[[], Address] = (lambda: address or named_server() or remote) if remote else local.start
+        self.db = Database(self._locate, self.local, self._after_migration)
+
+    def _after_migration(self) -> None:
+        """What a migration leaves to the workspace, because it depends on the saved models."""
 
     def __enter__(self) -> Self:
         return self

@@ -127,7 +127,7 @@ def run_demo(home: "Workspace") -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         threads().write_csv(path := Path(scratch, FILE))
         home.ingest(path, DATASET)
-    for name, method in (("demo-ensemble", "ensemble"), ("demo", "fauxward")):
+    for name, method in (("demo", "fauxward"), ("demo-ensemble", "ensemble")):
         if name not in home.store.names():
             say(f"Training the method {method}.")
             home.train("comments", DATASET, name, method=method, encoder="lsa", split="time")
@@ -136,6 +136,6 @@ def run_demo(home: "Workspace") -> dict[str, Any]:
         "generated": True,
         "workspace": str(home.path),
         **home.stats(DATASET),
-        "model": scored["model"],
+        "model": "demo",
         "scored": scored["scored"],
     }

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fauxward import labelling, pulling, review, scoring
+from fauxward import labelling, pulling, resolver, review, scoring
 from fauxward.base import Base
 from fauxward.core.classes import CATEGORIES, SPREADERS, STANCES
 from fauxward.core.errors import InputError, choose, unknown
 from fauxward.core.files import replacing
 from fauxward.core.tables import Threads
 from fauxward.graphdb import labels
-from fauxward.pseudonyms import Pseudonyms, key_of
+from fauxward.graphdb.tombstones import Tombstones
+from fauxward.pseudonyms import Pseudonyms
 from fauxward.tablefiles import KINDS, write_table
 
 c = pl.col
@@ -32,6 +33,7 @@ class Export:
     what: str | None = None
     ids: Sequence[str] = ()
     model: str | None = None
+    target: str | None = None
     real_names: bool = False
     images_only: bool = False
 
@@ -68,8 +70,10 @@ class Export:
         """What was asked for; else what the named model scored; else posts, if there are any."""
         if self.what:
             return self.what
-        if self.model in self.home.store.names():
-            return "users" if self.home.store.card(str(self.model))["task"] == "users" else "posts"
+        for run in resolver.runs(self.home, self.dataset) if self.model or self.target else ():
+            named = self.model == resolver.reference(run) or (run["current"] and self.model in (None, run["model"]))
+            if named and self.target in (None, run["target"]):
+                return f"{run['of']}s"
         return "posts" if pulling.posts(self.home, self.dataset).height else "users"
 
     @property
@@ -84,21 +88,22 @@ class Export:
 
     @cached_property
     def pseudonyms(self) -> Pseudonyms:
-        return Pseudonyms(key_of(self.home), pulling.users(self.home, self.dataset))
+        return Pseudonyms.of_workspace(self.home, pulling.users(self.home, self.dataset))
 
     def hide(self, rows: pl.DataFrame, *accounts: str) -> pl.DataFrame:
         return rows if self.real_names else self.pseudonyms.table(rows, accounts)
 
     def scored(self, of: str) -> pl.DataFrame:
-        run, _, rows = review.ranked(self.home, self.dataset, of, self.model, None)
+        run, _, rows = review.ranked(self.home, self.dataset, of, self.model, self.target)
         if self.ids:
             labelling.locate(self.home, self.dataset, pl.Series(self.ids), of)
             rows = rows.filter(c.id.is_in(self.ids))
         rows = rows.filter("has_image") if self.images_only and of == "post" else rows
-        rows = scoring.spread_out(rows, run["classes"] if run else ()).drop(
-            "draw", "new", "revision", "flagged", strict=False
+        rows = scoring.spread_out(rows, run["classes"] if run else ()).drop("new", "revision", "flagged", strict=False)
+        return rows.with_columns(
+            model=pl.lit(f"{run['model']}@{run.get('version', 1)}" if run else None, pl.String),
+            unreliable=pl.lit(run and run.get("unreliable"), pl.String),
         )
-        return rows.with_columns(model=pl.lit(f"{run['model']}@{run.get('version', 1)}" if run else None, pl.String))
 
     def posts(self) -> pl.DataFrame:
         more = pulling.posts(self.home, self.dataset).select("id", "url", "links", "media")
@@ -121,14 +126,21 @@ class Export:
 
     def labels(self) -> pl.DataFrame:
         rows = labels.entries(self.home.db, self.dataset)
+        rows = rows.select(
+            "of", "id", "target", "class", "source", "by", "note", "evidence", "at", "in_force", "undone"
+        )
+        rows = rows.filter(c.id.is_in(self.ids)) if self.ids else rows
+        rows = rows.filter(c.target == self.target) if self.target else rows
         return pl.concat([self.hide(rows.filter(c.of == "post")), self.hide(rows.filter(c.of == "user"), "id")])
 
     def _missing(self) -> pl.DataFrame:
+        """What was erased, or deleted on its platform, is not to be fetched again."""
         threads = self._threads()
-        return pl.concat(
+        absent = pl.concat(
             rows.filter("placeholder").select("id", kind=pl.lit(kind))
             for kind, rows in (("post", threads.posts), ("comment", threads.comments))
         )
+        return absent.filter(~c.id.is_in(Tombstones.of(self.home.db, self.dataset).items_among(absent["id"]).implode()))
 
     def _graph(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The reply trees; or the follower graph, for users and where there are no comments."""
@@ -172,9 +184,9 @@ class Export:
         rows = table.select("id")
         for target, code in codes.items():
             model = self.model and (self.model if len(codes) == 1 else f"{self.model}-{target}")
-            run, scores = scoring.latest(self.home, self.dataset, of, model, target)
-            if not run:
+            if not (run := resolver.resolve(self.home, self.dataset, of, model, target)):
                 raise InputError(f"No model has scored the target {target} yet. Train one, and score {self.dataset}.")
+            scores = resolver.table(self.home, self.dataset, run)
             rows = rows.join(
                 scores.select("id", c.predicted.replace_strict(code, default=None).alias(target)), on="id", how="left"
             )

@@ -41,14 +41,14 @@ def graphs(home: Base, request: Request, ids: Sequence[str] | None, hops: int, f
             edges = _derived(home, request.dataset, network, pyg.edge_index)
         else:
             nodes = pull.neighbourhood(home.db, pull.user_nodes(home.db, request.dataset, ids), hops, fan_out)
-            network = _part(home, request.dataset, nodes, weights)
+            network = problems.without_labels(home, request.dataset, _part(home, request.dataset, nodes, weights))
             _require(ids, network.users, "user")
             x, edges = pyg.user_features(network), pyg.edge_index(network)
         return pyg.user_graph(network, x, classes_of(home, request, network.users), edges)
     data = (
         _own_sharers(home, request.dataset, ids)
         if request.task == "sharers" and ids
-        else problems.subjects(home, request, ids)
+        else problems.subjects(home, request, ids, learning=True)
     )
     _require(ids, data.table, "post")
     everyone = np.arange(len(data))
@@ -61,7 +61,7 @@ def graphs(home: Base, request: Request, ids: Sequence[str] | None, hops: int, f
 
 
 def _whole(home: Base, dataset: str, weights: bool = False) -> tuple[Network, Array]:
-    network = pulling.network(home, dataset, weights=weights)
+    network = problems.without_labels(home, dataset, pulling.network(home, dataset, weights=weights))
     return network, _derived(home, dataset, network, pyg.user_features)
 
 
@@ -69,7 +69,9 @@ def _derived(home: Base, dataset: str, network: Network, derive: Callable[[Netwo
     """Cached under the file that the network is mapped from, so that the two cannot be of different moments."""
     if (source := getattr(network.starts.base, "filename", None)) is None:
         return derive(network)
-    found = home.cache.get(dataset, derive.__name__, lambda: {"values": derive(network)}, version=source)
+    found = home.cache.get(
+        dataset, derive.__name__, lambda: {"values": derive(network)}, version=(source, network.users.columns)
+    )
     return np.asarray(found["values"])
 
 
@@ -85,7 +87,7 @@ def _part(home: Base, dataset: str, nodes: Array, weights: bool = False) -> Netw
 def _own_sharers(home: Base, dataset: str, ids: Sequence[str]) -> SharerData:
     posts = pull_posts(home.db, dataset, ids)
     rows = pull.pull_spreading(home.db, posts["node"].to_numpy())
-    network = _part(home, dataset, np.unique(rows["user"]))
+    network = problems.without_labels(home, dataset, _part(home, dataset, np.unique(rows["user"])))
     return SharerData(posts, pulling.as_rows(rows, posts, network.users), UserGraph(network))
 
 

@@ -1,7 +1,6 @@
 """People's labels."""
 
 import getpass
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -20,11 +19,15 @@ c = pl.col
 def current(home: Base, dataset: str) -> pl.DataFrame:
     """The labels in force, of posts and users."""
 
-    def pull(known: pl.DataFrame | None = None, after: int = 0) -> dict[str, pl.DataFrame]:
-        return {"rows": labels.current(home.db, dataset, known, after)}
+    def pull() -> dict[str, pl.DataFrame]:
+        return {"rows": labels.in_force(labels.entries(home.db, dataset)).sort("id", "of", "target")}
 
     def refresh(old: Earlier) -> dict[str, pl.DataFrame]:
-        return pull(old.values["rows"], old.step) if old.revision == home.db.stamp(dataset).revision else pull()
+        if old.revision != home.db.stamp(dataset).revision:
+            return pull()
+        newer = labels.entries(home.db, dataset, after=old.step)
+        untouched = old.values["rows"].join(newer, on=["of", "id"], how="anti")
+        return {"rows": pl.concat([untouched, labels.in_force(newer)]).sort("id", "of", "target")}
 
     found = home.cache.get(dataset, "labels", pull, step=home.db.writes(), refresh=refresh)
     rows: pl.DataFrame = found["rows"]
@@ -64,68 +67,67 @@ def locate(
     return kind, nodes
 
 
-def _target(home: Base, dataset: str, of: str, target: str | None) -> tuple[str, list[str]]:
-    known = [each for each in targets(home, dataset) if each["of"] == of and target in (None, each["target"])]
-    return (known[0]["target"], list(known[0]["classes"])) if known else (target or "label", [])
+def target_of(home: Base, dataset: str, of: str, target: str | None) -> str:
+    """The one that is named, or else the first of `targets`."""
+    return target or next((each["target"] for each in targets(home, dataset) if each["of"] == of), "label")
 
 
-def add(
-    home: Base, dataset: str, rows: pl.DataFrame, of: str | None, target: str | None, by: str | None, *, new_class: bool
-) -> dict[str, Any]:
-    """Rows have id and class, and perhaps by, note, evidence and audit_of. All are checked before any is added."""
+def require_classes(home: Base, dataset: str, rows: pl.DataFrame) -> None:
+    """A class that a target does not have is more often a slip than meant."""
+    for each in targets(home, dataset):
+        known, given = each["classes"], rows.filter(c.of == each["of"], c.target == each["target"])["class"]
+        if len(known) > 1 and (strange := set(given) - set(known)):
+            raise InputError(
+                f"{each['target']} has the classes {', '.join(known)}. To add '{min(strange)}', give --new-class."
+            )
+
+
+def add(home: Base, dataset: str, row: dict[str, Any], *, new_class: bool) -> dict[str, Any]:
+    """Add a person's label, unless it repeats their last. `entry` is the number by which it can be undone."""
+    row = row | {"by": row["by"] or getpass.getuser()}
+    rows = pl.DataFrame([row], dict.fromkeys(row, pl.String()) | {"node": pl.Int64()})
     rows = rows.with_columns(cells.classes(rows["class"]))
-    if rows.is_empty() or rows["class"].has_nulls():
+    if rows["class"].has_nulls():
         raise InputError("A label needs a class.")
-    of, nodes = locate(home, dataset, rows["id"], of, target)
-    target, known = _target(home, dataset, of, target)
-    if len(known) > 1 and not new_class and (strange := set(rows["class"]) - set(known)):
-        raise InputError(f"{target} has the classes {', '.join(known)}. To add '{min(strange)}', give --new-class.")
-    by = by or getpass.getuser()
-    rows = rows.with_columns(
-        node=nodes, of=pl.lit(of), target=pl.lit(target), by=c.by.fill_null(by) if "by" in rows else pl.lit(by)
-    )
-    added = labels.add(home.db, dataset, rows, source="person", by=by)
-    return {"dataset": dataset, "of": of, "target": target, "by": by, "labelled": added}
+    if not new_class:
+        require_classes(home, dataset, rows)
+    added = labels.add(home.db, dataset, rows, source="person").height
+    if not (own := _standing(labels.history(home.db, dataset, row["id"], row["node"]), row["by"], row["target"])):
+        raise InputError(f"The {row['of']} '{row['id']}' was erased just now.")
+    about = {key: row[key] for key in ("id", "class", "of", "target", "by")}
+    return about | {"dataset": dataset, "labelled": added, "entry": own[-1]["revision"]}
 
 
-def import_table(
-    home: Base, dataset: str, path: Path, of: str | None, target: str | None, by: str | None, *, new_class: bool
+def _standing(history: list[dict[str, Any]], by: str, target: str | None) -> list[dict[str, Any]]:
+    own = (each for each in history if (each["source"], each["by"]) == ("person", by))
+    return [each for each in own if not each["undone"] and target in (None, each["target"])]
+
+
+def undo(
+    home: Base, dataset: str, id: str, of: str | None, target: str | None, by: str | None, entry: int | None
 ) -> dict[str, Any]:
-    """Importing the same table again adds nothing."""
-    from fauxward.ingest.labelfile import read_labels
-
-    rows = read_labels(path).with_columns(c.by.fill_null(by or getpass.getuser()))
-    rows = rows.unique(["id", "by"], keep="last", maintain_order=True)
-    of = locate(home, dataset, rows["id"], of, target)[0]
-    target = _target(home, dataset, of, target)[0]
-    fresh = rows.join(labels.last_words(home.db, dataset, of, target), on=["id", "by", "class"], how="anti")
-    result = {"dataset": dataset, "of": of, "target": target, "labelled": 0}
-    if fresh.height:
-        result = add(home, dataset, fresh, of, target, by, new_class=new_class)
-    return result | {"unchanged": rows.height - fresh.height}
-
-
-def undo(home: Base, dataset: str, id: str, of: str | None, target: str | None, by: str | None) -> dict[str, Any]:
-    of, nodes = locate(home, dataset, pl.Series([id]), of, target)
-    by = by or getpass.getuser()
-    own = [
-        entry["target"]
-        for entry in labels.history(home.db, nodes[0])
-        if entry["by"] == by and entry["source"] == "person"
-    ]
-    labels.undo(home.db, dataset, nodes[0], target or (own[-1] if own else _target(home, dataset, of, None)[0]), by)
-    return {"id": id, "history": labels.history(home.db, nodes[0])}
+    """Take back the person's latest label, or the numbered `entry`. Naming an entry twice takes back nothing more."""
+    node, by = locate(home, dataset, pl.Series([id]), of, target)[1][0], by or getpass.getuser()
+    history = labels.history(home.db, dataset, id, node)
+    if entry is None:
+        own = _standing(history, by, target)
+    else:
+        own = [each for each in history if (each["revision"], each["source"], each["by"]) == (entry, "person", by)]
+        own = [each for each in own if target in (None, each["target"])]
+    if not own:
+        which = (
+            f"label numbered {entry}" if entry is not None else f"label of the target {target}" if target else "label"
+        )
+        raise InputError(f"{by} has no {which} here to undo.")
+    done = labels.undo(home.db, dataset, id, node, own[-1])
+    undone = {"entry": own[-1]["revision"], "target": own[-1]["target"], "class": own[-1]["class"]} if done else None
+    return {"id": id, "undone": undone, "history": labels.history(home.db, dataset, id, node)}
 
 
-def audited_accuracy(home: Base, dataset: str, of: str, target: str) -> dict[str, Any] | None:
-    """How often the model was right on the randomly drawn items that people then labelled, with Wilson's interval."""
-    rows = current(home, dataset).filter(c.of == of, c.target == target).drop_nulls("audit_of")
-    if not (count := rows.height):
-        return None
-    right = int((rows["audit_of"] == rows["class"]).sum())
-    centre, width = right + 1.92, 1.96 * (right * (count - right) / count + 0.96) ** 0.5
-    return {
-        "labels": count,
-        "accuracy": right / count,
-        "interval": [(centre + side * width) / (count + 3.84) for side in (-1, 1)],
-    }
+def disagreements(history: list[dict[str, Any]]) -> dict[str, dict[str, str]]:
+    """For each target of one subject on which labellers differ, what each of them last said."""
+    if not history:
+        return {}
+    entries = pl.DataFrame(history, infer_schema_length=None).with_columns(of=0, id=0)
+    words = labels.last_words(entries).filter(labels.DISPUTED.over("target"))
+    return {str(target): dict(rows["by", "class"].iter_rows()) for (target,), rows in words.group_by("target")}

@@ -1,6 +1,5 @@
 """Evaluate, train and retrain."""
 
-import zlib
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -9,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from fauxward import problems
+from fauxward import problems, versions
 from fauxward.base import Base
 from fauxward.core.errors import InputError, choose
 from fauxward.core.progress import say
 from fauxward.core.tables import Array, positions
-from fauxward.ml import early, evaluation, metrics
+from fauxward.ml import early, evaluation, holdout, metrics, store
 from fauxward.ml.evaluation import Trial
 from fauxward.ml.method import Choices, Method, State
 from fauxward.ml.methods import METHODS
@@ -29,7 +28,6 @@ USUAL = {  # what an evaluation compares unless told otherwise; a model is compa
     "posts": ("ensemble", "text", "majority"),
 }
 MANY_SUBJECTS = 500_000  # past this, a model's own evaluation tests on one fold
-FEWEST_TO_COMPARE = 10
 
 
 def methods(task: str, names: list[str]) -> list[Method[Any]]:
@@ -53,12 +51,23 @@ def evaluate(
 
 
 def train(
-    home: Base, request: Request, name: str, method_name: str | None, *, tested: bool, promote: bool
+    home: Base, request: Request, name: str, method_name: str | None, *, tested: bool, promote: bool | None
 ) -> dict[str, Any]:
+    """Under a name that exists, the new version must beat the one in use, unless `promote` settles the matter."""
     home.store.check_name(name)
     method = methods(request.task, [method_name or "ensemble"])[0]
     trial = problems.trial(home, request, strict=False)
-    return _save(home, request, name, method, trial, np.flatnonzero(trial.y >= 0), tested=tested, promote=promote)
+    outcome: dict[str, Any] = {}
+    if promote is None and name in home.store.names():
+        outcome = _challenge(home, request, name, method, trial, tested=tested, promote=True)
+    if not outcome.get("version"):
+        everything = np.flatnonzero(trial.y >= 0)
+        outcome["version"] = _save(home, request, name, method, trial, everything, tested=tested)["version"]
+    reference = f"{name}@{outcome['version']}"
+    if promote:
+        versions.promote(home, reference)
+    card = versions.describe(home, reference)
+    return card | {"promoted": card["in_use"] == card["version"], "reason": outcome.get("reason")}
 
 
 def _save(
@@ -70,24 +79,25 @@ def _save(
     rows: Array,
     *,
     tested: bool,
-    promote: bool,
 ) -> dict[str, Any]:
     """The evaluation is of the method, on held-out folds. The saved model then learns from `rows`, though never from
-    the part that the data itself marks for testing."""
-    data, target, report = trial.data, trial.target, None
+    the part that the data itself marks for testing. It is put in use only if it is the first version."""
+    data, target, report, unreliable = trial.data, trial.target, None, None
     if tested and trial.folds:
         trial.folds = trial.folds[: 1 if len(data) > MANY_SUBJECTS else None]
         if request.task == "comments" and data.table["created_at"].count():
             trial.moments = {age: partial(problems.at_moment, data, age) for age in early.CURVE}
         report = evaluation.evaluate(trial, methods(request.task, [method.name, *USUAL[request.task][-2:]]))
+        unreliable = None if report["beats_chance"] else store.CHANCE
     elif tested:
+        unreliable = store.NO_EVALUATION
         say("There are too few labels to hold any out, so this model has no evaluation. Do not rely on it yet.")
     held_out = rows[data.table["split"].gather(rows).eq_missing("test").to_numpy()]
     if len(np.unique(trial.y[np.setdiff1d(rows, held_out)])) > 1:
         rows = np.setdiff1d(rows, held_out)
     model = Model.fit(method, data, target, trial.y, Fold("all", rows, rows[:0]), trial.split, request.choices)
     state: State = model.state | {"familiar": data.familiar(rows), "trained_on": data.table["id"].gather(rows)}
-    validation, taught = state["validation"], np.where(np.isin(np.arange(len(data)), rows), trial.y, -1)
+    taught = np.where(np.isin(np.arange(len(data)), rows), trial.y, -1)
     card = {
         "task": request.task,
         "method": method.name,
@@ -102,12 +112,10 @@ def _save(
         "fauxward": version("fauxward"),
         "request": asdict(request),
         "typical_words": dict(zip(target.classes, data.typical(taught, len(target.classes)), strict=False)),
-        "validation": metrics.curves(validation["p"][:, target.mask].sum(axis=1), target.mask[validation["y"]])
-        if len(validation["y"])
-        else None,
+        "unreliable": unreliable,
         "evaluation": report,
     }
-    return home.store.save(name, card, state, promote=promote)
+    return home.store.save(name, card, state)
 
 
 def revive(card: dict[str, Any], state: State) -> Model:
@@ -126,62 +134,78 @@ def request_of(card: dict[str, Any], **changes: Any) -> Request:
     return replace(Request(**asked | {"target": card["target"], "choices": Choices(**asked["choices"])}), **changes)
 
 
-def _unseen(trial: Trial, models: list[Model]) -> Array:
-    """The labelled rows that none of the models learnt from."""
-    fresh = trial.y >= 0
-    for model in models:
-        fresh &= positions(trial.data.table["id"], model.state["trained_on"]) < 0
-    return np.flatnonzero(fresh)
+def _learnt(trial: Trial, models: list[Model]) -> Array:
+    """The rows that any of the models learnt from."""
+    ids = trial.data.table["id"]
+    return np.flatnonzero(np.any([positions(ids, model.state["trained_on"]) >= 0 for model in models], axis=0))
 
 
-def compare(home: Base, references: list[str], dataset: str | None, trial: Trial | None = None) -> dict[str, Any]:
-    """Models side by side on the labels that none of them learnt from."""
+def _side_by_side(trial: Trial, models: dict[str, Model], rows: Array) -> dict[str, dict[str, Any]]:
+    return {
+        name: metrics.point(trial.y[rows], *evaluation.answer(model, trial.data, rows), model.target.mask)
+        for name, model in models.items()
+    }
+
+
+def compare(home: Base, references: list[str], dataset: str | None) -> dict[str, Any]:
+    """Models side by side on the labels that none of them learnt from, near copies included."""
     cards = [home.store.card(reference) for reference in references]
     if len({(card["task"], card["target"], *card["classes"]) for card in cards}) > 1:
         raise InputError("Only models of the same task, target and classes can be compared.")
     request = request_of(cards[0], dataset=dataset or cards[0]["dataset"], classes=cards[0]["classes"])
-    trial, models = trial or problems.trial(home, request, strict=False), [load(home, card) for card in cards]
-    rows = _unseen(trial, models)
-    figures = {}
-    if len(rows) >= FEWEST_TO_COMPARE and len(np.unique(trial.y[rows])) > 1:
-        for card, model in zip(cards, models, strict=True):
-            said, p = evaluation.answer(model, trial.data, rows)
-            figures[f"{card['name']}@{card['version']}"] = metrics.point(trial.y[rows], said, p, model.target.mask)
-    return {"held_out": len(rows), "models": figures}
-
-
-def retrain(home: Base, name: str, dataset: str | None, *, promote: bool) -> dict[str, Any]:
-    """Train a new version like the one in use. Half of the newer labels are kept from both, to judge them by."""
-    card = home.store.card(name)
-    request, old = request_of(card, dataset=dataset or card["dataset"]), load(home, card)
     trial = problems.trial(home, request, strict=False)
-    new = _unseen(trial, [old])
-    held = new[np.array([zlib.crc32(id.encode()) % 2 == 0 for id in trial.data.table["id"].gather(new)], bool)]
-    result = {
-        "name": card["name"],
-        "in_use": card["version"],
-        "version": None,
-        "promoted": False,
-        "held_out": len(held),
-        "models": {},
+    models = {f"{card['name']}@{card['version']}": load(home, card) for card in cards}
+    rows = holdout.unlike(trial, _learnt(trial, list(models.values())))
+    return {
+        "held_out": len(rows),
+        "models": _side_by_side(trial, models, rows) if holdout.is_enough(trial.y[rows]) else {},
     }
-    if trial.target.classes != card["classes"]:
-        return result | {"reason": "the classes have changed, so the two cannot be compared; train a new model"}
-    if len(held) < FEWEST_TO_COMPARE or len(np.unique(trial.y[held])) < 2:
+
+
+def retrain(home: Base, reference: str, dataset: str | None, *, promote: bool) -> dict[str, Any]:
+    """Train a new version in the way that the named one was trained, and judge it against the one in use."""
+    card = home.store.card(reference)
+    request = request_of(card, dataset=dataset or card["dataset"])
+    trial, method = problems.trial(home, request, strict=False), methods(card["task"], [card["method"]])[0]
+    return _challenge(home, request, card["name"], method, trial, tested=True, promote=promote)
+
+
+def _challenge(
+    home: Base, request: Request, name: str, method: Method[Any], trial: Trial, *, tested: bool, promote: bool
+) -> dict[str, Any]:
+    """Train a rival to the version in use, keeping some new labels from both to judge them by.
+
+    Where the two cannot be compared, nothing is trained, and `version` is None.
+    """
+    card = home.store.card(name)
+    result = {"name": name, "in_use": card["version"], "version": None, "promoted": False, "held_out": 0, "models": {}}
+    kinds = {"task": request.task, "target": trial.target.name, "classes": trial.target.classes}
+    if changed := [key for key, value in kinds.items() if card[key] != value]:
+        return result | {"reason": f"it cannot be compared with the version in use, which differs in its {changed[0]}"}
+    old = load(home, card)
+    learnt = _learnt(trial, [old])
+    if not (held := holdout.hold_out(trial, learnt)):
+        count = len(holdout.unlike(trial, learnt))
         return result | {
-            "reason": (
-                f"too few new labels to judge by: {len(new)}, and about "
-                f"{2 * FEWEST_TO_COMPARE} of two classes are needed"
-            )
+            "reason": f"too few new labels to judge by: {count}, apart from near copies of old ones; "
+            f"about {2 * holdout.FEWEST} of two classes, not marked test, are needed"
         }
-    rows = np.setdiff1d(np.flatnonzero(trial.y >= 0), held)
-    rival = _save(home, request, card["name"], old.method, trial, rows, tested=True, promote=False)
-    references = [f"{card['name']}@{each['version']}" for each in (card, rival)]
-    comparison = compare(home, references, request.dataset, trial)
-    before, after = (comparison["models"][reference]["macro_f1"] for reference in references)
-    if promote and after > before:
-        home.store.promote(references[1])
-    reason = (
-        f"macro-F1 {after:.3f} against {before:.3f} for the version in use, on {comparison['held_out']} held-out labels"
-    )
-    return result | comparison | {"version": rival["version"], "promoted": promote and after > before, "reason": reason}
+    rival = _save(home, request, name, method, trial, held.train, tested=tested)
+    references = [f"{name}@{each['version']}" for each in (card, rival)]
+    figures = _side_by_side(trial, dict(zip(references, (old, load(home, rival)), strict=True)), held.test)
+    before, after = (figures[reference]["macro_f1"] for reference in references)
+    reason = f"macro-F1 {after:.3f} against {before:.3f} for the version in use, on {len(held.test)} held-out labels"
+    wins = after > before
+    if wins and rival["unreliable"] and not card["unreliable"]:
+        wins, reason = False, f"{reason}, but {rival['unreliable']}"
+    if promoted := promote and wins and home.store.resolve(name)[1] == card["version"]:
+        versions.promote(home, references[1])
+    return result | {
+        "in_use": home.store.resolve(name)[1],
+        "version": rival["version"],
+        "promoted": promoted,
+        "held_out": len(held.test),
+        "held_out_by": held.by,
+        "models": figures,
+        "reason": reason,
+    }

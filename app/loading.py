@@ -1,20 +1,26 @@
 """From files to Neo4j, with a receipt."""
 
+import hashlib
 import secrets
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from fauxward import retention
 from fauxward.base import Base
 from fauxward.core.errors import InputError
 from fauxward.core.tables import Records
-from fauxward.graphdb import erasure, labels, stats
-from fauxward.graphdb.load import Load, attribute_types
-from fauxward.graphdb.plan import Plan, make_plan, with_images, with_later_likes
+from fauxward.graphdb import labels, numbering, schema, stats
+from fauxward.graphdb.columns import find_nodes
+from fauxward.graphdb.load import Load, attribute_types, earlier_readings, is_numbered_apart
+from fauxward.graphdb.plan import Plan, make_plan, with_comment_ids, with_images, with_later_likes
+from fauxward.graphdb.tombstones import Tombstones
 from fauxward.ingest import files
 from fauxward.ingest.load import read, settle_concern
 from fauxward.ingest.options import Options
@@ -23,6 +29,7 @@ from fauxward.ingest.sink import Sink
 
 c = pl.col
 PREVIEW = 10
+OUTDATED = "another copy of the record is later"
 
 
 def ingest(
@@ -30,66 +37,105 @@ def ingest(
 ) -> dict[str, Any]:
     if not dataset.strip() or not dataset.isprintable():
         raise InputError("A dataset needs a name of printable characters.")
-    name = f"{erasure.digest(dataset, '', '')[:8]}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.jsonl"
+
+    def stored_among(of: str, ids: pl.Series) -> pl.Series:
+        return find_nodes(home.db, dataset, schema.LABELS[of], ids)["id"] if home.has_store else ids.clear()
+
+    retention.expire_rejected(home)
+    name = f"{retention.rejected_prefix(dataset)}{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.jsonl"
     with closing(Rejects(home.folder("rejected") / name)) as rejects:
         sink = Sink(options, rejects)
-        records, formats = read(paths, sink)
+        records, formats = read(paths, sink, stored_among)
         _require_mostly_good(sink)
+        inputs = [{"name": path.resolve().name, "sha256": files.fingerprint(path)} for path in paths]
         with home.lock("graph"):
-            exists = home.has_store and dataset in home.db.datasets()
-            db = home.db if exists else None
-            if home.has_store:
-                home.db.refuse_half_restored()
-                home.db.claim(dataset)
-                records = _typed_as_stored(records, attribute_types(home.db, dataset))
-                records = _narrowed(records, erasure.without_erased(home.db, dataset, records), "erased", sink)
-            if db and records.likes.height:
-                records = with_later_likes(records, db, dataset)
-            if images_only:
-                records = _narrowed(records, with_images(records, db, dataset), "in a thread without an image", sink)
-            settle_concern(records, sink, labels.concerns(home.db, dataset) if exists else {})
-            plan = make_plan(records, db, dataset)
-            for row in plan.clashes.iter_rows(named=True):
-                record = {field: row[field] for field in ("id", "parent", "thread", "author", "created_at", "text")}
-                rejects.add(sink.files[row["file"]], row["line"], "the id is that of another post or comment", record)
-            _require_mostly_good(sink)
-            if plan.cycles:
-                sink.note(f"Replies formed {plan.cycles:,} cycles. In each, one comment now answers the post instead.")
-            receipt: dict[str, Any] = {"dataset": dataset, "formats": formats, "dry_run": dry_run}
-            edges_read = _describe_edges(records, sink)
+            load, receipt = _prepare(home, dataset, records, sink, inputs, images_only=images_only)
+            del records  # the plan holds all that is needed, and lets go of the edges before an import
+            plan, follows_read = load.plan, load.plan.edges[1].rows.height
             if dry_run:
                 edges = [sum(part.height - int(part["mirror"].sum()) for part in each.parts()) for each in plan.edges]
-                added = plan.labels.height
-                receipt |= {"would_add": _additions(plan, edges), "preview": _preview(records)}
+                added = plan.labels
+                receipt["would_add"] = _additions(plan, edges)
+            elif home.local and load.suits_import(home.db, home.local):
+                (edges, added), receipt = load.by_import(home.db, home.local), {"route": "import"}
             else:
-                inputs = [{"name": path.resolve().name, "sha256": files.fingerprint(path)} for path in paths]
-                load = Load(dataset, plan, records.concern, inputs, records.withdrawn)
-                del records  # the plan holds all that is needed, and lets go of the edges before an import
-                if home.local and load.suits_import(home.db, home.local):
-                    edges, added = load.by_import(home.db, home.local)
-                    receipt["route"] = "import"
-                else:
-                    edges, added = load.over_bolt(home.db)
-                    receipt["route"] = "bolt"
-                if edges_read:
-                    inside, authors = stats.authors_in_graph(home.db, dataset)
-                    if authors:
-                        sink.note(f"{inside:,} of the posts' {authors:,} authors are in the follower graph.")
-    loaded, skipped, rejected = plan.loaded + sum(edges), sink.skipped.total(), rejects.reasons.total()
-    return receipt | {
+                (edges, added), receipt = load.over_bolt(home.db), {"route": "bolt"}
+            if follows_read and not dry_run:
+                inside, authors = stats.authors_in_graph(home.db, dataset)
+                if authors:
+                    sink.note(f"{inside:,} of the posts' {authors:,} authors are in the follower graph.")
+    sink.skipped[OUTDATED] += plan.outdated + sum(each.outdated for each in plan.edges)
+    skipped, rejected = sink.skipped.total(), rejects.reasons.total()
+    only_labelled = 0 if dry_run else added.filter("loads")["key"].n_unique()
+    loaded = min(plan.loaded + sum(edges) + only_labelled, sink.read - skipped - rejected)
+    return {
+        "dataset": dataset,
+        "formats": formats,
+        "dry_run": dry_run,
+        **receipt,
         "read": sink.read,
         "loaded": loaded,
         "duplicates": sink.read - loaded - skipped - rejected,
         "skipped": skipped,
         "rejected": rejected,
-        "updated": plan.updated,
-        "labels": added,
+        "updated": plan.updated + only_labelled,
+        "labels": added.height,
         "concern": sink.concern,
         "skipped_reasons": dict(+sink.skipped),
         "rejected_reasons": dict(rejects.reasons),
         "rejected_file": str(rejects.path) if rejected else None,
         "notes": list(sink.notes),
     }
+
+
+def _prepare(
+    home: Base, dataset: str, records: Records, sink: Sink, inputs: list[dict[str, str]], *, images_only: bool
+) -> tuple[Load, dict[str, Any]]:
+    """Set the records beside what is stored. Returns the load, and a preview of it."""
+    db = home.db if home.has_store and dataset in home.db.datasets() else None
+    if home.has_store:
+        home.db.refuse_half_restored()
+        home.db.claim(dataset)
+    reading = hashlib.sha256(f"{version('fauxward')} {sink.options.reading()}".encode()).hexdigest()[:16]
+    if db:
+        records = _typed_as_stored(records, attribute_types(db, dataset))
+        earlier = earlier_readings(db, dataset, [each["sha256"] for each in inputs])
+        for file, number in enumerate(sink.inputs):
+            then, clashes = earlier.get(inputs[number]["sha256"], (None, True))
+            if then == reading:
+                records.again.append(file)
+            elif not clashes:  # or its rows would now overwrite the other records whose ids they share
+                records.corrected.append(file)
+    records, apart = with_comment_ids(records, db, dataset, before=bool(db and is_numbered_apart(db, dataset)))
+    if apart:
+        sink.note(f"Comments are numbered apart from posts, so their ids start with '{numbering.PREFIX}'.")
+    tombstones = Tombstones.of(home.db if home.has_store else None, dataset)
+    tombstones.add_deletions(records.withdrawn)
+    if tombstones:
+        records = _narrowed(records, tombstones.without_erased(records), "erased", sink)
+        records = _narrowed(records, tombstones.without_deleted(records), "deleted on its platform", sink)
+    if db and records.likes.height:
+        records = with_later_likes(records, db, dataset)
+    if images_only:
+        records = _narrowed(records, with_images(records, db, dataset), "in a thread without an image", sink)
+    plan = make_plan(records, db, dataset)
+    for row in plan.clashes.iter_rows(named=True):
+        record = {field: row[field] for field in ("id", "parent", "thread", "author", "created_at", "text")}
+        sink.rejects.add(sink.files[row["file"]], row["line"], "the id is that of another post or comment", record)
+    _require_mostly_good(sink)
+    settle_concern(replace(records, labels=plan.labels), sink, labels.concerns(db, dataset) if db else {})
+    if plan.cycles:
+        sink.note(f"Replies formed {plan.cycles:,} cycles. In each, one comment now answers the post instead.")
+    if plan.stray_labels:
+        sink.note(
+            f"Labels left out: {plan.stray_labels:,}. Only posts and users take labels, and these are of comments, "
+            "or of ids that the dataset lacks."
+        )
+    _describe_edges(records, sink)
+    clashed = {sink.inputs[file] for file in plan.clashes["file"].unique()}
+    described = [each | {"reading": reading, "clashes": number in clashed} for number, each in enumerate(inputs)]
+    load = Load(dataset, plan, records.concern, described, records.withdrawn, tombstones, records.label_columns, apart)
+    return load, {"preview": _preview(records)}
 
 
 def _require_mostly_good(sink: Sink) -> None:
@@ -117,9 +163,9 @@ def _typed_as_stored(records: Records, stored: dict[str, pl.DataType]) -> Record
     return records
 
 
-def _describe_edges(records: Records, sink: Sink) -> bool:
+def _describe_edges(records: Records, sink: Sink) -> None:
     if records.follows.is_empty():
-        return False
+        return
     if records.follows["mutual"].all():
         sink.note("Edges were taken as undirected, so each is stored as a follow in both directions.")
     elif sink.options.reverse:
@@ -129,7 +175,6 @@ def _describe_edges(records: Records, sink: Sink) -> bool:
             "Edges were taken to point from the first id to the second: the source follows the target "
             "(--reverse and --undirected change that)."
         )
-    return True
 
 
 def _additions(plan: Plan, edges: list[int]) -> dict[str, int]:

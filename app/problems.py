@@ -12,8 +12,9 @@ from fauxward.base import Base
 from fauxward.core.classes import TASKS, usual_concern
 from fauxward.core.errors import InputError, choose, unknown
 from fauxward.core.progress import say
-from fauxward.core.tables import Array, positions
+from fauxward.core.tables import PROFILE, Array, Network, positions
 from fauxward.graphdb import labels
+from fauxward.graphdb.load import label_columns
 from fauxward.ml import early
 from fauxward.ml.evaluation import Trial
 from fauxward.ml.method import Choices, Subjects
@@ -25,6 +26,7 @@ from fauxward.ml.usergraph import UserGraph
 from fauxward.ml.users import UserData
 
 c = pl.col
+FEWEST_TO_MATCH, FEWEST_OF_A_CLASS = 20, 5  # labels; with fewer, an attribute could match them all by chance
 TIMELESS = "--as-of is for the task comments: follows carry no time, so the earlier graph is unknown."
 
 
@@ -39,10 +41,11 @@ class Request:
     images_only: bool = False
     as_of: str | None = None
     choices: Choices = field(default_factory=Choices)
+    always_interactions: bool = True  # see `pulling.network`; it holds for the tasks users and posts
 
 
-def subjects(home: Base, request: Request, ids: Sequence[str] | None = None) -> Subjects:
-    """With `ids`, the task `comments` pulls only those threads."""
+def subjects(home: Base, request: Request, ids: Sequence[str] | None = None, *, learning: bool = False) -> Subjects:
+    """With `ids`, the task `comments` pulls only those threads. For `learning`, attributes that are labels stay out."""
     choose("task", request.task, TASKS)
     dataset, vectors = request.dataset, home.folder("cache") / "vectors"
     if request.task == "comments":
@@ -52,7 +55,8 @@ def subjects(home: Base, request: Request, ids: Sequence[str] | None = None) -> 
         return data
     if request.as_of:
         raise InputError(TIMELESS)
-    graph = UserGraph(pulling.network(home, dataset))
+    network = pulling.network(home, dataset, always=request.always_interactions and request.task != "sharers")
+    graph = UserGraph(without_labels(home, dataset, network) if learning else network)
     if request.task == "users" and not request.images_only:
         return UserData(graph)
     posts = pulling.posts(home, dataset, images_only=request.images_only)
@@ -62,6 +66,23 @@ def subjects(home: Base, request: Request, ids: Sequence[str] | None = None) -> 
     if request.task == "sharers":
         return SharerData(posts, spreading, graph)
     return UserData(graph).among(np.unique(spreading["user"]))
+
+
+def without_labels(home: Base, dataset: str, network: Network) -> Network:
+    """Drop the attributes that a load has taken as the label, and any other that is a target under another name."""
+    users = network.users
+    attributes = [name for name in users.columns if name not in ("id", "node", *PROFILE)]
+    found = set(label_columns(home.db, dataset)) & set(attributes)
+    given = labelling.current(home, dataset).filter(c.of == "user") if attributes else pl.DataFrame()
+    for _, rows in given.group_by("target", "source") if attributes else ():
+        counts = rows["class"].value_counts()["count"]
+        if (counts >= FEWEST_OF_A_CLASS).sum() > 1 and rows.height >= FEWEST_TO_MATCH:
+            known = rows.select("id", c("class").alias("#class")).join(users, on="id")
+            alike = (name for name in attributes if known[name].n_unique() == len(counts))
+            found |= {name for name in alike if known.n_unique([name, "#class"]) == len(counts)}
+    if found:
+        say(f"Not used as attributes, because they hold labels: {', '.join(sorted(found))}.")
+    return replace(network, users=users.drop(found))
 
 
 def labelled(home: Base, request: Request, table: pl.DataFrame, of: str) -> tuple[Target, Array]:
@@ -96,7 +117,7 @@ def labelled(home: Base, request: Request, table: pl.DataFrame, of: str) -> tupl
 
 def trial(home: Base, request: Request, *, strict: bool = True) -> Trial:
     """Unless `strict`, too few labels to test on give a trial without folds."""
-    data = subjects(home, replace(request, as_of=None))
+    data = subjects(home, replace(request, as_of=None), learning=True)
     if request.task == "users" and request.target in (None, "spreader"):
         found = labelling.current(home, request.dataset)
         own = found.filter(c.of == "user", c.target == (request.target or c.target))
@@ -158,6 +179,8 @@ def _spreaders(home: Base, request: Request, data: Subjects) -> Trial:
     first = np.full(len(data), -1)
     first[user[::-1]] = post[::-1]
     data.table = data.table.with_columns(post=posts["id"].gather(pl.Series(first).replace(-1, None)))
-    if not folds:
-        raise InputError("No user has all their posts in one held-out fold, so there is nobody to test on.")
+    if len({label for fold in folds for label in np.unique(y[fold.test])}) < 2:
+        raise InputError(
+            "Too few users have all their posts in one held-out fold: there are not two classes to test on."
+        )
     return Trial(data, target, y, Split("group", "post"), folds, request.choices)

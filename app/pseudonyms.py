@@ -3,24 +3,34 @@
 import hmac
 import re
 import secrets
+from collections.abc import Callable, Iterable
+from typing import Self
+from urllib.parse import unquote
 
 import polars as pl
 
+from fauxward import links
 from fauxward.base import Base
 from fauxward.core.files import write_text
 
-# An account in a mention, in the address of a profile or post, or as a DID.
+# Without a scheme, a path or www, a name counts as a site's only under these endings, which are no everyday words.
+ENDINGS = "com|org|net|io|info|app|social|blog|xyz|dev|gov|edu|tv|uk|de|fr|nl|ru|cn|eu|ca|au|br|jp|ch"
+HOST = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,8}"
+REST = r"""[^\s"<>\[\]（），。]"""
+NAME = r"(?:[\w-]|\\_)+(?:\.[\w-]+)*"  # Reddit writes an underscore as \_
 ACCOUNT = re.compile(
-    r"""(?P<did>did:[a-z]+:[\w.%-]*\w)
-    | (?P<link>https?://[^\s"'<>)\]]+|\b(?:www\.)?[a-z0-9-]+\.(?:com|app|me|social|net|tv)/[^\s"'<>)\]]+)
-    | (?P<before>[@＠]|(?<![\w/])/?u/)(?P<name>[\w-]+(?:\.[\w-]+)*(?:@[\w-]+(?:\.[\w-]+)+)?)""",
+    rf"""(?P<link>(?:https?|ftp)(?:://|%3A%2F%2F){REST}+
+        | (?<![a-z0-9.@-])(?:www\.{REST}+|{HOST}[a-z]{{2,24}}/{REST}*|{HOST}(?:{ENDINGS})(?![a-z0-9@-]|\.[a-z]))
+        | (?<=\]\()(?!/?u(?:ser)?/)/{REST}+)
+    | (?P<did>did(?::|%3A)[a-z]+(?::|%3A)[\w.%-]*\w)
+    | (?P<email>(?<![a-z0-9_.+@-])[a-z0-9_.+-]+@{HOST}[a-z]{{2,24}})
+    | (?P<before>[@＠]|%40|(?<![a-z0-9])/?(?:u(?:ser)?/|r/u_))(?P<name>{NAME}(?:@{HOST}[a-z]{{2,24}})?)""",
     re.VERBOSE | re.IGNORECASE,
 )
-PROFILE_FIRST = re.compile(
-    r"(^|\.)(twitter|x|weibo|instagram|facebook|tiktok|threads|t|youtube)\.(com|me|net|cn)$", re.IGNORECASE
-)
-NOT_ACCOUNTS = {"i", "watch", "shorts", "hashtag", "search", "home", "share", "p", "reel", "intent"}
-BEFORE_ACCOUNT = {"u", "user", "users", "profile", "channel", "c", "n", "people"}
+MAY_NAME = r"[@＠/%]|(?i:did):|\.\w\w"
+QUANTITY = re.compile(r"\d{1,4}(?:\.\d+)?(?:[ap]m|h\d*|[kx])?", re.IGNORECASE)  # as in m@2 and @5pm
+MOST_WORDS = 5  # of a name with spaces
+GROUPS = ("community", "event", "story")
 
 
 def key_of(home: Base) -> bytes:
@@ -33,38 +43,64 @@ def key_of(home: Base) -> bytes:
 class Pseudonyms:
     """One account gets one pseudonym, whether it appears by its id or by its name."""
 
-    def __init__(self, key: bytes, users: pl.DataFrame) -> None:
+    MARK = r"(user|link)-[0-9a-f]{12}"
+
+    def __init__(self, key: bytes, users: pl.DataFrame, public_sites: Iterable[str] = ()) -> None:
         self._key = key
+        self._publishers = links.PUBLISHERS | {site.strip().lower().removeprefix("www.") for site in public_sites}
         self._ids = {id.lower(): id for id in users["id"]}
-        self._ids |= {name.lower(): id for id, name in users.select("id", "name").drop_nulls().iter_rows()}
+        names = users.select("id", "name").drop_nulls().iter_rows()
+        self._ids |= {name.lower().removeprefix("@"): id for id, name in names}
+
+    @classmethod
+    def of_workspace(cls, home: Base, users: pl.DataFrame) -> Self:
+        return cls(key_of(home), users, home.settings.public_sites.split(","))
+
+    def _code(self, text: str) -> str:
+        return hmac.digest(self._key, text.encode(), "sha256").hex()[:12]
 
     def of(self, id: str) -> str:
-        return "user-" + hmac.digest(self._key, id.encode(), "sha256").hex()[:12]
+        return f"user-{self._code(id)}"
 
     def _named(self, name: str) -> str:
         return self.of(self._ids.get(name.lower(), name.lower()))
 
+    def _is_account(self, word: str) -> bool:
+        """Short numbers are years and pages, even where accounts are numbered from 1."""
+        return word.lower() in self._ids and len(word) > (5 if word.isdigit() else 2)
+
     def text(self, text: str) -> str:
-        return ACCOUNT.sub(self._replace, text)
+        parts, place = [], 0
+        while found := ACCOUNT.search(text, place):
+            hidden, end = self._hidden(found)
+            parts += [text[place : found.start()], hidden]
+            place = end
+        return "".join(parts) + text[place:]
 
-    def _replace(self, found: re.Match[str]) -> str:
-        if found["link"]:
-            return self._link(found["link"])
-        return self._named(found["did"]) if found["did"] else found["before"] + self._named(found["name"])
+    def _hidden(self, found: re.Match[str]) -> tuple[str, int]:
+        """What stands in for a match, and where the text goes on."""
+        if link := found["link"]:
+            link = re.split(r"[,;!)](?=[@＠])", link, maxsplit=1)[0].rstrip(".,;:!?)'*")
+            if link.lower() in self._ids:  # a handle, as on Bluesky
+                return self._named(link), found.start() + len(link)
+            return links.hide(link, self._publishers, self._is_account, self._code), found.start() + len(link)
+        if not found["name"]:
+            return self._named(unquote(found[0])), found.end()
+        text, start, name = found.string, found.start("name"), found["name"].replace("\\", "")
+        ends = [start + word.end() for word in re.finditer(r"\w+", text[start : start + 100])][:MOST_WORDS]
+        for end in reversed(ends):
+            if end > found.end() and text[start:end].lower() in self._ids:
+                return found["before"] + self._named(text[start:end]), end
+        glued = text[max(found.start() - 1, 0) : found.start()].isalnum()
+        if found["before"] == "@" and QUANTITY.fullmatch(name) and (glued or name.lower() not in self._ids):
+            return found[0], found.end()
+        return found["before"] + self._named(name), found.end()
 
-    def _link(self, link: str) -> str:
-        start, host, path = re.findall(r"^(\w+://)?([^/?#]*)(.*)", link)[0]
-        parts = re.split(r"([/?&=#])", path)
-        words = parts[2::2]
-        for place, word in enumerate(words):
-            name, last = word.removeprefix("@").rstrip(".,;:!"), words[place - 1].lower() if place else ""
-            first = not place and PROFILE_FIRST.search(host) and name.lower() not in NOT_ACCOUNTS | BEFORE_ACCOUNT
-            is_known = name.lower() in self._ids and not (name.isdigit() and len(name) < 6) and len(name) > 3
-            if name and (
-                first or is_known or last in BEFORE_ACCOUNT | {"screen_name"} or word.startswith(("@", "did:"))
-            ):
-                parts[2 + 2 * place] = word.replace(name, self._named(name))
-        return f"{start}{host}{''.join(parts)}"
+    def _group(self, name: str) -> str:
+        """A community may be one account's own: a profile on Reddit, a channel, a page."""
+        if profile := re.match(r"/?(?:r/)?u[_/](.+)", name):
+            return f"u_{self._named(profile[1])}"
+        return self._named(name) if self._is_account(name) else self.text(name)
 
     def table(self, rows: pl.DataFrame, accounts: tuple[str, ...]) -> pl.DataFrame:
         """Replace the columns that hold accounts, drop those of names, and go through all other text."""
@@ -72,9 +108,14 @@ class Pseudonyms:
         rows = rows.with_columns(pl.col(pl.List(pl.String)).list.join(" "))
 
         def hidden(column: pl.Series) -> pl.Series:
-            change, distinct = self.of if column.name in accounts else self.text, column.drop_nulls().unique()
-            if column.name not in accounts:
-                distinct = distinct.filter(distinct.str.contains(r"[@＠/]|(?i:did):"))
+            distinct = column.drop_nulls().unique()
+            change: Callable[[str], str]
+            if column.name in accounts:
+                change = self.of
+            elif column.name in GROUPS:
+                change = self._group
+            else:
+                change, distinct = self.text, distinct.filter(distinct.str.contains(MAY_NAME))
             return column.replace(distinct, pl.Series([change(value) for value in distinct], dtype=pl.String))
 
-        return rows.with_columns(hidden(column) for column in rows.select(pl.col(pl.String)))
+        return rows.with_columns(hidden(column) for column in rows.select(pl.col(pl.String).exclude("model")))

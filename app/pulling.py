@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from fauxward.base import Base
-from fauxward.core.tables import HAS_IMAGE, Network, Threads, positions
+from fauxward.core.tables import HAS_IMAGE, Array, Network, Threads, positions
 from fauxward.graphdb import network as pull
 from fauxward.graphdb.threads import pull_posts, pull_threads
 
@@ -44,15 +45,35 @@ def users(home: Base, dataset: str) -> pl.DataFrame:
     return rows
 
 
-def network(home: Base, dataset: str, *, weights: bool = False) -> Network:
-    """Users with their attributes. Where nobody follows anybody, the edges say who replied to and shared whom."""
+def network(home: Base, dataset: str, *, weights: bool = False, always: bool = False) -> Network:
+    """Users with their attributes, and their follows.
+
+    A user is also linked to the authors that they replied to or shared: `always`, or where those links outnumber the
+    follows, so that a few follows cannot stand for the whole graph.
+    """
     graph, rows = follows(home, dataset, weights=weights), users(home, dataset)
-    if not len(graph.targets):
-        edges = home.cache.get(dataset, "interactions", lambda: pull.pull_interactions(home.db, graph.users))
-        graph = Network(graph.users, **edges)
+    links = home.cache.get(dataset, "interactions", lambda: pull.pull_interactions(home.db, dataset, graph.users))
+    if len(links["targets"]) > (0 if always else len(graph.targets)):
+        joined = home.cache.get(dataset, f"all links {weights}", lambda: _joined(graph, Network(graph.users, **links)))
+        graph = Network(graph.users, **joined)
     if not rows["node"].equals(graph.users["node"]):  # someone wrote in between
         rows = graph.users.join(rows.drop("id"), on="node", how="left", maintain_order="left")
     return replace(graph, users=rows)
+
+
+def _joined(follows: Network, others: Network) -> dict[str, Array]:
+    """Each edge of either once. One that is no follow weighs 1."""
+
+    def edges(graph: Network) -> pl.DataFrame:
+        source = np.repeat(np.arange(graph.users.height, dtype=np.int32), np.diff(graph.starts))
+        weight = np.ones(len(source), np.float32) if graph.weights is None else graph.weights
+        return pl.DataFrame({"source": source, "target": graph.targets, "weight": weight})
+
+    both = pl.concat([edges(follows), edges(others).join(edges(follows), on=["source", "target"], how="anti")])
+    both = both.sort("source", "target")
+    starts = np.searchsorted(both["source"], np.arange(follows.users.height + 1))
+    weights = {} if follows.weights is None or not len(follows.targets) else {"weights": both["weight"].to_numpy()}
+    return {"starts": starts, "targets": both["target"].to_numpy(), **weights}
 
 
 def spreading(home: Base, dataset: str, posts_: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:

@@ -5,20 +5,19 @@ import json
 from fauxward.base import Base
 from fauxward.core.files import write_text
 
-LATEST = "WITH n, s ORDER BY r.number DESC\nWITH n, collect(s)[0] AS s"
+# Each post's or user's score for each target, as the queue shows it.
+SCORES = """MATCH (n)-[s:SCORED]->(r:ScoreRun {dataset: $dataset, in_use: true})
+WITH n, s, r ORDER BY r.number DESC
+WITH n, r.target AS target, head(collect(s)) AS s, head(collect(r)) AS r"""
 BUILT_IN = {
-    "Unreviewed high scores": f"""MATCH (n:Post)-[s:SCORED]->(r:ScoreRun {{dataset: $dataset}})
-WHERE r.as_of IS NULL AND NOT (n)-[:LABELLED]->()
-{LATEST}
-WHERE s.concern IS NOT NULL
-RETURN n.id AS post, s.concern AS score, n.text AS text ORDER BY score DESC LIMIT 100""",
-    "Where the model and a label disagree": """MATCH (l:Label)<-[:LABELLED]-(n)-[s:SCORED]->(r:ScoreRun
-    {dataset: $dataset, target: l.target})
-WHERE r.as_of IS NULL
-WITH n, l, s ORDER BY r.number DESC
-WITH n, l, collect(s)[0] AS s
+    "Unreviewed high scores": f"""{SCORES}
+WHERE n:Post AND s.caveat IS NULL AND r.unreliable IS NULL AND NOT (n)-[:LABELLED]->(:Label {{target: target}})
+RETURN n.id AS post, s.concern AS score, n.text AS text, target, r.model AS model ORDER BY score DESC LIMIT 100""",
+    "Where the model and a label disagree": f"""{SCORES}
+MATCH (n)-[:LABELLED]->(l:Label {{target: target}})
 WHERE s.predicted <> l.class
-RETURN n.id AS id, l.class AS label, s.predicted AS predicted, s.concern AS score LIMIT 100""",
+RETURN n.id AS id, l.class AS label, s.predicted AS predicted, s.concern AS score, target, r.model AS model
+LIMIT 100""",
     "Earliest sharers": """MATCH (u:User)-[s:SHARED]->(p:Post {dataset: $dataset}) WHERE p.id IS NOT NULL
 WITH p, u, coalesce(s.delay, duration.inSeconds(p.created_at, s.created_at).seconds) AS seconds ORDER BY seconds
 WITH p, collect(u)[..5] AS first

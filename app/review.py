@@ -1,14 +1,12 @@
 """What the analyst looks at: the queue, one post, one user. Nothing here needs torch."""
 
-import zlib
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from fauxward import labelling, pulling, scoring
+from fauxward import audit, labelling, pulling, resolver
 from fauxward.base import Base
 from fauxward.core.errors import InputError, choose, unknown
 from fauxward.core.tables import HAS_IMAGE, Threads
@@ -16,9 +14,10 @@ from fauxward.core.text import copies
 from fauxward.graphdb import labels, people, scores, stats
 from fauxward.graphdb.cache import Earlier
 from fauxward.graphdb.threads import changed_posts, pull_threads
+from fauxward.resolver import Run
 
 c = pl.col
-RANDOM_EVERY = 10
+SOUND = pl.when(c.caveat.is_null()).then("concern")  # a score, unless it rests on too little evidence
 MOST_SHARERS = 300
 SHOWN = "id placeholder text created_at author author_name event story community revision likes".split()
 STATES = {
@@ -75,31 +74,38 @@ class Filters:
 
 def ranked(
     home: Base, dataset: str, of: str, model: str | None, target: str | None
-) -> tuple[dict[str, Any] | None, str, pl.DataFrame]:
-    """The latest run, the target, and every post or user with its score and label."""
+) -> tuple[Run | None, str, pl.DataFrame]:
+    """The run to show, the target, and every post or user with its score and label.
+
+    They are in order of score. Scores that cannot be relied on count as none, and leave the order to review priority.
+    """
     choose("kind", of, {"post": 0, "user": 0})
-    run, scored = scoring.latest(home, dataset, of, model, target)
-    known = [each["target"] for each in labelling.targets(home, dataset) if each["of"] == of]
-    target = run["target"] if run else target or next(iter(known), "label")
+    run = resolver.resolve(home, dataset, of, model, target)
+    target = run["target"] if run else labelling.target_of(home, dataset, of, target)
 
     def join() -> dict[str, pl.DataFrame]:
         rows = overview(home, dataset) if of == "post" else pulling.users(home, dataset).select("id", "name")
         since = stats.before_load(home.db, dataset)
         new = (c.revision > since).fill_null(False) if of == "post" and since is not None else pl.lit(False)
-        rows = rows.join(scored.drop("run"), on="id", how="left").with_columns(new=new)
-        # The draw depends on the id alone, so it is the same for every labeller and blind to the score.
-        draw = pl.Series([zlib.crc32(id.encode()) for id in rows["id"]], dtype=pl.UInt32)
-        rows = rows.with_columns(flagged=c.predicted.is_in(run["concern"] if run else []).fill_null(False), draw=draw)
-        return {
-            "rows": rows.sort(
-                "concern", *(["priority"] if of == "post" else []), "draw", descending=True, nulls_last=True
-            )
-        }
+        rows = rows.join(resolver.table(home, dataset, run).drop("run", "draw"), on="id", how="left")
+        flagged = c.predicted.is_in(run["concern"] if run else []).fill_null(False) & c.caveat.is_null()
+        rows = resolver.with_draw(rows).with_columns(new=new, flagged=flagged)
+        keys = [*([SOUND] if run and "unreliable" not in run else []), *([c.priority] if of == "post" else [])]
+        return {"rows": rows.sort(*keys, "draw", "id", descending=True, nulls_last=True).drop("draw")}
 
-    rows = home.cache.get(dataset, f"ranked {of} {run and run['model']}", join, version=run and run["number"])["rows"]
+    name = f"ranked {of} {run and (run['target'], run['model'])}"
+    rows = home.cache.get(dataset, name, join, version=run and run["number"])["rows"]
     given = labelling.current(home, dataset).filter(c.of == of, c.target == target)
     rows = rows.join(given.select("id", "disputed", label="class"), on="id", how="left", maintain_order="left")
     return run, target, rows.with_columns(c.disputed.fill_null(False))
+
+
+def orders(of: str, run: Run | None) -> list[str]:
+    """The orders that a queue can have, the default first."""
+    plain = "priority" if of == "post" else "none"
+    if not run:
+        return [plain]
+    return [plain, "score", "uncertainty"] if "unreliable" in run else ["score", plain, "uncertainty"]
 
 
 def queue(
@@ -114,53 +120,80 @@ def queue(
     offset: int,
 ) -> dict[str, Any]:
     run, target, everything = ranked(home, dataset, of, model, target)
-    order = order or ("score" if run or of == "user" else "priority")
-    if order not in (orders := ("score", "priority", "uncertainty") if of == "post" else ("score", "uncertainty")):
-        raise unknown(f"order of {of}s", order, orders)
-    if order == "uncertainty" and not run:
-        raise InputError(
-            "Ordering by what a label would teach needs scores. Train a model and score the dataset first."
-        )
-    rows = everything.filter(filters.tests(of))
-    pool = (
-        rows.filter(c.label.is_null(), c.predicted.is_not_null()) if run and filters.state == "unreviewed" else rows[:0]
-    )
-    if order == "priority":
-        rows = rows.sort("priority", descending=True, maintain_order=True)
-    elif order == "uncertainty" and run:
-        rows = rows.sort((c.concern - run["threshold"]).abs(), nulls_last=True, maintain_order=True)
+    order = order or orders(of, run)[0]
+    rows = _ordered(everything.filter(filters.tests(of)), of, run, order)
+    drawn = audit.drawn(home, dataset, run if filters.state == "unreviewed" else None).select("id")
     if of == "post":
         rows = rows.with_columns(copies=pl.len().over("claim") - 1)
-        rows = rows.unique("claim", keep="first", maintain_order=True) if filters.copies else rows
-    total, wanted = rows.height, offset + limit
-    # Which places hold a random item moves up as items are labelled, so those reach the top too.
-    done = labelling.current(home, dataset).filter(c.of == of, c.target == target, c.source == "person").height
-    is_random = (np.arange(min(wanted, total)) + done) % RANDOM_EVERY == RANDOM_EVERY - 1
-    drawn = pool.bottom_k(int(is_random.sum()), by="draw").sort("draw")
-    items = (
-        rows.head(wanted).join(drawn, on="id", how="anti", maintain_order="left").with_columns(random=False).to_dicts()
+    blind = drawn.join(rows, on="id", maintain_order="left").with_columns(
+        *(pl.lit(None, kind).alias(name) for name, kind in scores.SCORE.items()), flagged=False, random=True
     )
-    for place, item in zip(np.flatnonzero(is_random), drawn.to_dicts(), strict=False):
-        items.insert(place, item | {"random": True})
-    age = datetime.now(UTC) - datetime.fromisoformat(run["at"]) if run else timedelta()
-    stale = None
-    if run and run["revision"] != home.db.stamp(dataset).revision:
-        stale = "the data has changed since these scores were made"
-    elif age > timedelta(hours=home.settings.stale_hours):
-        stale = f"these scores are {age.total_seconds() / 3600:.0f} hours old"
+    rows = rows.filter(~c.id.is_in(drawn["id"].implode()))
+    if of == "post" and filters.copies:
+        rows = rows.unique("claim", keep="first", maintain_order=True)
+    wanted = offset + limit
+    items = rows.head(wanted).with_columns(random=False).to_dicts()
+    # The place of the first random item moves up as items are labelled, so that those reach the top too.
+    done = labelling.current(home, dataset).filter(c.of == of, c.target == target, c.source == "person").height
+    for number, item in enumerate(blind.iter_rows(named=True)):
+        items.insert((-1 - done) % audit.EVERY + number * audit.EVERY, item)
     return {
         "of": of,
         "order": order,
         "target": target,
         "run": run,
-        "stale": stale,
-        "total": total,
-        "items": [{key: value for key, value in item.items() if key != "draw"} for item in items[offset:wanted]],
-        "audit": labelling.audited_accuracy(home, dataset, of, target),
+        "stale": staleness(home, dataset, run) if run else None,
+        "unreliable": run.get("unreliable") if run else None,
+        "total": rows.height + blind.height,
+        "items": items[offset:wanted],
+        "audit": audit.accuracy(home, dataset, run),
     }
 
 
-def post(home: Base, dataset: str, id: str) -> dict[str, Any]:
+def _ordered(rows: pl.DataFrame, of: str, run: Run | None, order: str) -> pl.DataFrame:
+    """The rows come in the default order."""
+    if order == "uncertainty" and not run:
+        raise InputError(
+            "Ordering by what a label would teach needs scores. Train a model and score the dataset first."
+        )
+    if order not in (known := orders(of, run or {"threshold": 0})):
+        raise unknown(f"order of {of}s", order, known)
+    if order == known[0] or not run:
+        return rows
+    keys = {"score": -SOUND, "priority": -c.priority, "none": c.id, "uncertainty": (SOUND - run["threshold"]).abs()}
+    return rows.sort(keys[order], nulls_last=True, maintain_order=True)
+
+
+def staleness(home: Base, dataset: str, run: Run) -> str | None:
+    if run["revision"] != home.db.stamp(dataset).revision:
+        return "the data has changed since these scores were made"
+    age = datetime.now(UTC) - datetime.fromisoformat(run["at"])
+    if age > timedelta(hours=home.settings.stale_hours):
+        return f"these scores are {age.total_seconds() / 3600:.0f} hours old"
+    return None
+
+
+def _judgements(
+    home: Base, dataset: str, of: str, id: str, node: int, model: str | None, target: str | None
+) -> dict[str, Any]:
+    """The subject's `score`, all its `scores` and `labels`. Targets that await its blind label show no score."""
+    run = resolver.resolve(home, dataset, of, model, target)
+    shown = [each for each in resolver.runs(home, dataset) if each["in_use"] and each["of"] == of] + [run] * bool(model)
+    hidden = {each["target"] for each in shown if each and audit.prediction(home, dataset, each, id)}
+    history = [each for each in scores.history(home.db, node) if each["target"] not in hidden]
+    given = labels.history(home.db, dataset, id, node)
+    return {
+        "target": run["target"] if run else labelling.target_of(home, dataset, of, target),
+        "score": resolver.in_history(run, history),
+        "stale": staleness(home, dataset, run) if run else None,
+        "random": run is not None and run["target"] in hidden,
+        "scores": history,
+        "labels": given,
+        "disputed": labelling.disagreements(given),
+    }
+
+
+def post(home: Base, dataset: str, id: str, model: str | None, target: str | None) -> dict[str, Any]:
     """`comments` is a table whose `parent` is a row of it, or -1 for the post."""
     from fauxward.ml.priority import review_priority
 
@@ -175,12 +208,11 @@ def post(home: Base, dataset: str, id: str) -> dict[str, Any]:
         "comments": threads.comments.drop("post"),
         "sharers": sharers,
         "follows": follows,
-        "scores": scores.history(home.db, node),
-        "labels": labels.history(home.db, node),
+        **_judgements(home, dataset, "post", id, node, model, target),
     }
 
 
-def user(home: Base, dataset: str, id: str) -> dict[str, Any]:
+def user(home: Base, dataset: str, id: str, model: str | None = None, target: str | None = None) -> dict[str, Any]:
     node = labelling.locate(home, dataset, pl.Series([id]), "user")[1][0]
     judged = next((each for each in labelling.targets(home, dataset) if each["of"] == "post"), None)
     acts, about = people.activity(home.db, node, judged["target"] if judged else None), people.profile(home.db, node)
@@ -193,13 +225,12 @@ def user(home: Base, dataset: str, id: str) -> dict[str, Any]:
                 bad = reviewed.is_in(judged["concern"]).sum()
                 line += f"; {bad:,} of the {len(reviewed):,} reviewed were judged {' or '.join(judged['concern'])}"
             evidence.append(line if len(reviewed) else f"{line}, none reviewed")
-    history = scores.history(home.db, node)
+    found = _judgements(home, dataset, "user", id, node, model, target)
     has_own = any(name not in ("id", "dataset", "name", "split") for name in about["properties"])
     return about | {
         "id": id,
         "evidence": evidence,
         "activity": acts,
-        "rests_on_neighbours": bool(history and history[-1]["predicted"] and not has_own),
-        "scores": history,
-        "labels": labels.history(home.db, node),
+        "rests_on_neighbours": bool(found["score"] and found["score"]["predicted"] and not has_own),
+        **found,
     }

@@ -14,6 +14,7 @@ from pathlib import Path
 from fauxward.base import Base
 from fauxward.core.errors import FauxwardError, InputError
 from fauxward.core.progress import say
+from fauxward.core.settings import secret
 
 PASSWORD, SHORTEST = "FAUXWARD_DASHBOARD_PASSWORD", 12
 USUAL_PORT = 8501
@@ -40,7 +41,7 @@ def _free_port(address: str, port: int | None) -> int:
 
 def serve(home: Base, port: int | None, address: str, *, browser: bool) -> None:
     public = not is_loopback(address)
-    if public and len(os.environ.get(PASSWORD, "")) < SHORTEST:
+    if public and len(secret(PASSWORD)) < SHORTEST:
         raise InputError(f"On {address} the dashboard needs a login. Set {PASSWORD} to {SHORTEST} characters or more.")
     port, spec = _free_port(address, port), find_spec("fauxward.dashboard")
     assert spec and spec.origin
@@ -61,7 +62,7 @@ def serve(home: Base, port: int | None, address: str, *, browser: bool) -> None:
         "logger.hideWelcomeMessage": True,  # printing it looks up this machine's public address
         **THEME,
     }
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(Path(spec.origin).with_name("main.py"))]
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(Path(spec.origin).with_name("server.py"))]
     command += [f"--{name}={value}" for name, value in options.items()]
     if not public:  # so that a web page cannot reach the dashboard by pointing a name of its own at this machine
         command += [f"--server.allowedHosts={host}" for host in ("localhost", "127.0.0.1", "::1", address)]

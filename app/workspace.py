@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fauxward.base import Base
-from fauxward.core.classes import CATEGORIES, TASKS
+from fauxward.core.classes import CATEGORIES
 from fauxward.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,6 +29,11 @@ def _names(value: Names) -> list[str]:
 
 class Workspace(Base):
     """Each command is a method here, which returns what the command prints with `--json`."""
+
+    def _after_migration(self) -> None:
+        from fauxward import resolver
+
+        resolver.mark_migrated(self)
 
     def ingest(
         self,
@@ -96,11 +101,12 @@ class Workspace(Base):
         *,
         method: str | None = None,
         evaluate: bool = True,
-        promote: bool = True,
+        promote: bool | None = None,
         **request: Any,
     ) -> Result:
         """Save a new version of the model `name`, and return its card.
 
+        A later version is put in use only if it beats the one in use, as for `retrain`, unless `promote` says.
         `request` may have target, classes, split, group_by, images_only, seed, encoder, with_post and precision.
         The target `categories` trains a model `<name>-<category>` for each of MediaEval's nine.
         """
@@ -150,6 +156,16 @@ class Workspace(Base):
             return runs[0] | {"model": name, "runs": runs}
         return scoring.score(self, name, dataset, output=Path(output) if output else None, **options)
 
+    def use(self, name: str, dataset: str) -> Result:
+        """Choose the model whose scores the queue, the pages, the exports and Cypher show for its target."""
+        from fauxward import resolver
+
+        return {
+            "model": name,
+            "dataset": dataset,
+            "targets": [run["target"] for run in resolver.choose(self, dataset, name)],
+        }
+
     def explain(self, name: str, id: str, dataset: str, *, as_of: str | int | None = None) -> Result:
         """The evidence for one score."""
         from fauxward import scoring
@@ -159,24 +175,27 @@ class Workspace(Base):
     def models(
         self, name: str | None = None, *, promote: bool = False, delete: bool = False, output: PathLike | None = None
     ) -> Result:
-        """All models, or one model's card. `promote` puts `name@version` in use, and `output` saves its report."""
+        """All models, or one model's card. `promote` puts `name@version` in use, and `output` saves its report.
+
+        `delete` takes `name@version`, or with a bare name all versions, together with their scores.
+        """
+        from fauxward import versions
+
         if name is None:
             if promote or delete or output:
                 raise InputError("Name the model.")
-            return {"models": [self.models(each) for each in self.store.names()]}
-        if promote:
-            self.store.promote(name)
-        card = self.store.card(name)
+            return {"models": [versions.describe(self, each) for each in self.store.names()]}
+        if promote and delete:
+            raise InputError("Either promote the model or delete it.")
         if output:
             from fauxward import pages
 
-            if not card["evaluation"]:
+            if not (report := self.store.card(name)["evaluation"]):
                 raise InputError(f"The model {name} was trained without an evaluation.")
-            pages.write_report(card["evaluation"], Path(output))
-        if delete:
-            self.store.delete(name)
-            return {"deleted": card["name"]}
-        return card | {"versions": self.store.versions(card["name"]), "in_use": self.store.resolve(card["name"])[1]}
+            pages.write_report(report, Path(output))
+        if promote:
+            versions.promote(self, name)
+        return versions.delete(self, name) if delete else versions.describe(self, name)
 
     def query(
         self,
@@ -237,10 +256,16 @@ class Workspace(Base):
         return labelling.targets(self, dataset)
 
     def last_runs(self, dataset: str) -> list[Result]:
-        """Each model's last score run, newest first."""
-        from fauxward.graphdb import scores
+        """The last score run of each model's version in use, newest first. The chosen models' are `in_use`."""
+        from fauxward import resolver
 
-        return [run | {"of": TASKS[run["task"]]} for run in scores.last_runs(self.db, dataset)]
+        return [run for run in resolver.runs(self, dataset) if run["current"]]
+
+    def scores_in_use(self, dataset: str, of: str = "post", target: str | None = None) -> Result | None:
+        """The last run of the scores that are shown by default, if there are any."""
+        from fauxward import resolver
+
+        return resolver.resolve(self, dataset, of, target=target)
 
     def groups(self, dataset: str) -> list[str]:
         """The posts' events, communities and stories."""
@@ -255,17 +280,17 @@ class Workspace(Base):
 
         return review.overview(self, dataset)
 
-    def post(self, id: str, dataset: str) -> Result:
+    def post(self, id: str, dataset: str, *, model: str | None = None, target: str | None = None) -> Result:
         """A post with its comments and sharers (as tables), scores and labels."""
         from fauxward import review
 
-        return review.post(self, dataset, id)
+        return review.post(self, dataset, id, model, target)
 
-    def user(self, id: str, dataset: str) -> Result:
+    def user(self, id: str, dataset: str, *, model: str | None = None, target: str | None = None) -> Result:
         """A user with what they wrote, shared and replied to, their scores and their labels."""
         from fauxward import review
 
-        return review.user(self, dataset, id)
+        return review.user(self, dataset, id, model, target)
 
     def neighbours(self, ids: Sequence[str], dataset: str, *, most: int = 25) -> "pl.DataFrame":
         """Up to `most` follows each way of each of the users."""
@@ -286,23 +311,40 @@ class Workspace(Base):
         evidence: str | None = None,
         new_class: bool = False,
         audit_of: str | None = None,
+        model: str | None = None,
     ) -> Result:
-        """Add a person's label. For an item that the queue drew at random, `audit_of` is the class then predicted."""
+        """Add a person's label. Repeating one's own changes nothing.
+
+        If the subject was drawn at random, the label also audits the prediction of the chosen model, or of `model`.
+        `audit_of` gives that prediction for a subject that you drew yourself.
+        """
         import polars as pl
 
-        from fauxward import labelling
+        from fauxward import audit, labelling, resolver
 
-        row = {"id": id, "class": cls, "note": note or None, "evidence": evidence or None, "audit_of": audit_of}
-        rows = pl.DataFrame([row], dict.fromkeys(row, pl.String))
-        return {"id": id, "class": cls} | labelling.add(self, dataset, rows, of, target, by, new_class=new_class)
+        of, nodes = labelling.locate(self, dataset, pl.Series([id]), of, target)
+        target = labelling.target_of(self, dataset, of, target)
+        run = resolver.resolve(self, dataset, of, model, target)
+        row: Result = {"id": id, "node": nodes[0], "of": of, "target": target, "class": cls, "by": by}
+        row |= {"note": note or None, "evidence": evidence or None}
+        if run and (predicted := audit_of or audit.prediction(self, dataset, run, id)):
+            row |= {"audit_of": predicted, "audit_model": resolver.reference(run)}
+        return labelling.add(self, dataset, row, new_class=new_class)
 
     def undo(
-        self, id: str, dataset: str, *, target: str | None = None, of: str | None = None, by: str | None = None
+        self,
+        id: str,
+        dataset: str,
+        *,
+        target: str | None = None,
+        of: str | None = None,
+        by: str | None = None,
+        entry: int | None = None,
     ) -> Result:
-        """Take back one's latest label of a post or user. Both stay in the history."""
+        """Take back one's latest label of a post or user, or the numbered `entry`. Both stay in the history."""
         from fauxward import labelling
 
-        return labelling.undo(self, dataset, id, of, target, by)
+        return labelling.undo(self, dataset, id, of, target, by, entry)
 
     def import_labels(
         self,
@@ -313,11 +355,12 @@ class Workspace(Base):
         of: str | None = None,
         by: str | None = None,
         new_class: bool = False,
+        encoding: str = "utf-8",
     ) -> Result:
-        """Add people's labels from a table with id and label, and perhaps by, note and evidence."""
-        from fauxward import labelling
+        """Add people's labels from a table with id and label, and perhaps by, note, evidence and target."""
+        from fauxward import importing
 
-        return labelling.import_table(self, dataset, Path(path), of, target, by, new_class=new_class)
+        return importing.import_table(self, dataset, Path(path), of, target, by, new_class=new_class, encoding=encoding)
 
     def labels(self, dataset: str) -> "pl.DataFrame":
         """The labels in force."""
@@ -333,13 +376,14 @@ class Workspace(Base):
         what: str | None = None,
         ids: Sequence[str] = (),
         model: str | None = None,
+        target: str | None = None,
         real_names: bool = False,
         images_only: bool = False,
     ) -> Result:
         """Write the kind of file that `output` names. Accounts are pseudonymised unless `real_names`."""
         from fauxward.exporting import Export
 
-        return Export(self, dataset, what, ids, model, real_names, images_only).write(Path(output))
+        return Export(self, dataset, what, ids, model, target, real_names, images_only).write(Path(output))
 
     def forget(self, dataset: str, *, user: str | None = None, post: str | None = None, all: bool = False) -> Result:
         """Erase a user, a post with its thread, or the dataset, and list the models and backups that may hold it."""

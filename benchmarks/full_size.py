@@ -62,7 +62,13 @@ def main(divisor):
             lambda: learning.load(home, home.store.card("default")).scores(problems.subjects(home, request))
         )
         run = {name: home.store.card("default")[name] for name in ("task", "target", "classes", "concern", "threshold")}
-        writing = timed(scores.write_run, home.db, "big", run | {"model": "default", "complete": True}, rows)[0]
+        writing = timed(
+            scores.write_run,
+            home.db,
+            "big",
+            run | {"model": "default", "complete": True, **vars(home.db.stamp("big"))},
+            rows,
+        )[0]
         assert home.query("MATCH (:User)-[s:SCORED]->(:ScoreRun) RETURN count(s.concern) AS n")["rows"] == [
             {"n": users}
         ]

@@ -215,7 +215,8 @@ def write_scores():
         ids.to_frame().write_csv(home.path / "users.csv")
         home.ingest(home.path / "users.csv", "g")
         rows = rows.join(pulling.users(home, "g").select("id", "node"), on="id")
-        ours = timed(scores.write_run, home.db, "g", {"model": "m"}, rows)[0]
+        run = {"model": "m", "task": "users", "store": home.db.stamp("g").store}
+        ours = timed(scores.write_run, home.db, "g", run, rows)[0]
         peer = timed(lambda: peers.set_scores(home.db, "g", rows.drop("node", "caveat").to_dicts()))[0]
         assert home.db.value("MATCH (u:User)-[s:SCORED]->() WHERE s.concern = u.concern RETURN count(s)") == len(ids)
     row("Writing a million scores, against UNWIND on the id index", ours, peer, 1.5)

@@ -1,39 +1,16 @@
-"""Who may use the dashboard, and which of the server's files they may name."""
+"""Which of the server's files a visitor may name."""
 
-import hmac
-import os
-import threading
-import time
 from pathlib import Path
 
 import streamlit as st
 
 from fauxward.core.errors import InputError
 from fauxward.dashboard import ui
-from fauxward.serving import PASSWORD, is_loopback
-
-_guessing = threading.Lock()  # one wrong guess a second, over all visitors
+from fauxward.serving import is_loopback
 
 
 def is_public() -> bool:
     return not is_loopback(st.get_option("server.address") or "")
-
-
-def require_login() -> None:
-    password = os.environ.get(PASSWORD, "")
-    if st.session_state.get("signed_in") or not (password or is_public()):
-        return
-    st.title("Fauxward")
-    with st.form("login", width=420):
-        given = st.text_input("Password", type="password")
-        if st.form_submit_button("Sign in", type="primary"):
-            with _guessing:
-                if password and hmac.compare_digest(given.encode(), password.encode()):
-                    st.session_state["signed_in"] = True
-                    st.rerun()
-                time.sleep(1)
-            st.error("That is not the password.")
-    st.stop()
 
 
 def server_path(text: str) -> Path:

@@ -1,6 +1,7 @@
 """A post's or user's score, its evidence and its labels."""
 
-from functools import partial
+import time
+from dataclasses import dataclass
 from typing import Any
 
 import plotly.graph_objects as go
@@ -9,6 +10,7 @@ import streamlit as st
 from fauxward import figures
 from fauxward.dashboard import ui
 
+DOUBLE_CLICK = 0.5  # seconds
 FIRST_CLASSES = {"post": ("false", "true"), "user": ("spreader", "regular")}
 
 
@@ -23,45 +25,87 @@ def classes(of: str, target: str, run: dict[str, Any] | None = None) -> list[str
     return sorted(names, key=lambda name: name not in concern)
 
 
-def label(id: str, of: str, target: str, name: str, audit_of: str | None = None, form: str = "") -> None:
+@dataclass
+class Clicks:
+    """A second click stops the script at its next use of `st.session_state`, so what must be kept is in here."""
+
+    button: object = None
+    at: float = 0
+    last_label: dict[str, Any] | None = None  # what `Workspace.label` returned
+
+    def is_stray(self, button: object) -> bool:
+        """After the first half of a double click, another button may have moved under the pointer."""
+        if button != self.button and time.monotonic() - self.at < DOUBLE_CLICK:
+            return True
+        self.button, self.at = button, time.monotonic()
+        return False
+
+
+def clicks() -> Clicks:
+    found: Clicks = st.session_state.setdefault("clicks", Clicks())
+    return found
+
+
+def label(id: str, of: str, target: str, name: str, model: str | None, form: str = "") -> None:
+    if (memory := clicks()).is_stray((id, name)):
+        return
     if not (by := st.session_state["by"].strip()):
         st.toast("Enter your name in the sidebar first.", icon=":material/error:")
         return
     more: dict[str, Any] = {field: st.session_state.get(f"{form} {field}") for field in ("note", "evidence")}
-    add = partial(ui.workspace().label, id, name, ui.dataset(), target=target, of=of, by=by, new_class=True)
-    ui.attempt(lambda: add(audit_of=audit_of, **more), f"Labelled {id} as {name}.")
-    st.session_state["last label"] = ui.dataset(), id, of, target
+
+    def add() -> str:
+        done = ui.workspace().label(
+            id, name, ui.dataset(), target=target, of=of, by=by, new_class=True, model=model, **more
+        )
+        memory.last_label = done
+        return f"Labelled {id} as {name}."
+
+    ui.attempt(add)
 
 
-def undo(dataset: str, id: str, of: str, target: str) -> None:
-    st.session_state.pop("last label", None)
-    ui.attempt(
-        lambda: ui.workspace().undo(id, dataset, target=target, of=of, by=st.session_state["by"].strip()), "Undone."
+def undo(given: dict[str, Any]) -> None:
+    """`given` is what `Workspace.label` returned."""
+    if (memory := clicks()).is_stray(given["entry"]):
+        return
+    memory.last_label = None
+
+    def take_back() -> str:
+        ui.workspace().undo(given["id"], given["dataset"], of=given["of"], by=given["by"], entry=given["entry"])
+        return f"Took back your label {given['class']} of {given['id']}."
+
+    ui.attempt(take_back)
+
+
+def labels_panel(id: str, of: str, found: dict[str, Any]) -> None:
+    """`found` is what `Workspace.post` or `Workspace.user` returned."""
+    home, history, by = ui.workspace(), found["labels"], st.session_state["by"].strip()
+    targets = list(
+        dict.fromkeys([found["target"], *(each["target"] for each in home.targets(ui.dataset()) if each["of"] == of)])
     )
-
-
-def labels_panel(id: str, of: str, history: list[dict[str, Any]], score: dict[str, Any] | None) -> None:
-    targets = [each["target"] for each in ui.workspace().targets(ui.dataset()) if each["of"] == of]
-    targets = list(dict.fromkeys([*([score["target"]] if score else ()), *targets])) or ["label"]
     target = st.selectbox("Target", targets, width=240) if len(targets) > 1 else targets[0]
-    run = {"classes": score["classes"], "concern": score["of_concern"]} if score and score["target"] == target else None
+    model = ui.whose_scores().get("model") if target == found["target"] else None
+    run = next((each for each in home.last_runs(ui.dataset()) if (each["of"], each["target"]) == (of, target)), None)
     with st.form("label", clear_on_submit=True, enter_to_submit=False):
         st.text_input("Note", key="label note")
         st.text_input("Link to evidence", key="label evidence")
         with st.container(horizontal=True):
             for name in classes(of, target, run):
-                st.form_submit_button(
-                    ui.literal(name), on_click=label, args=(id, of, target, name), kwargs={"form": "label"}
-                )
-    standing = {
-        each["by"]: each["class"]
-        for each in history
-        if each["target"] == target and each["class"] and not each["undone"]
-    }
-    if len(set(standing.values())) > 1:
-        st.warning(ui.literal("Labellers disagree: " + "; ".join(f"{by} says {name}" for by, name in standing.items())))
-    if st.session_state["by"].strip() in standing:
-        st.button("Undo my label", icon=":material/undo:", on_click=undo, args=(ui.dataset(), id, of, target))
+                st.form_submit_button(ui.literal(name), on_click=label, args=(id, of, target, name, model, "label"))
+    if words := found["disputed"].get(target):
+        st.warning(ui.literal("Labellers disagree: " + "; ".join(f"{who} says {name}" for who, name in words.items())))
+    own = [each for each in history if (each["target"], each["source"], each["by"]) == (target, "person", by)]
+    if last := next((each for each in reversed(own) if not each["undone"]), None):
+        given = {
+            "id": id,
+            "dataset": ui.dataset(),
+            "of": of,
+            "by": by,
+            "class": last["class"],
+            "entry": last["revision"],
+        }
+        text = ui.literal(f"Undo my label {last['class']}")
+        st.button(text, f"undo {last['revision']}", icon=":material/undo:", on_click=undo, args=(given,))
     if history:
         shown = ("target", "class", "by", "note", "evidence", "in_force", "undone")
         ui.table(
@@ -69,13 +113,21 @@ def labels_panel(id: str, of: str, history: list[dict[str, Any]], score: dict[st
         )
 
 
-def latest(history: list[dict[str, Any]]) -> dict[str, Any] | None:
-    return next((score for score in reversed(history) if score["as_of"] is None), None)
+def warnings(found: dict[str, Any]) -> None:
+    score = found["score"] or {}
+    if score.get("unreliable"):
+        st.warning(ui.literal(f"Do not rely on the model {score['model']}: {score['unreliable']}."))
+    if score.get("caveat"):
+        st.warning(f"Too little evidence: {ui.literal(score['caveat'])}.")
 
 
-def score_metric(score: dict[str, Any] | None) -> None:
-    if score and score["predicted"]:
+def score_metric(found: dict[str, Any]) -> None:
+    score = found["score"]
+    if found["random"]:
+        st.metric("Random item", "?", help="Its score is hidden until someone labels it, to measure the model fairly.")
+    elif score and score["predicted"]:
         about = f"The model {score['model']} predicts {score['predicted']}. A score is a lead, not a verdict."
+        about += f" It may be out of date: {found['stale']}." if found["stale"] else ""
         st.metric(
             ui.literal(f"Probability of {' or '.join(score['of_concern'])}"),
             f"{score['concern']:.0%}",
@@ -85,14 +137,14 @@ def score_metric(score: dict[str, Any] | None) -> None:
         st.metric("Score", "no guess" if score else "not scored")
 
 
-def evidence_panel(id: str, history: list[dict[str, Any]]) -> dict[str, Any] | None:
+def evidence_panel(id: str, found: dict[str, Any]) -> dict[str, Any] | None:
     """Explaining runs the model, so it waits to be asked."""
-    home, score, why = ui.workspace(), latest(history), None
+    home, score, history, why = ui.workspace(), found["score"], found["scores"], None
     if not score or not score["predicted"]:
-        st.info("There is no score to explain yet.")
+        st.info("Label this random item to see its score." if found["random"] else "There is no score to explain yet.")
         return None
     key = ui.dataset(), id, score["model"], score["at"]
-    if score["model"] in home.store.names():
+    if score["version"]:  # someone's own scores have no model to run
         if st.session_state.get("explained", (None,))[0] != key and st.button("Explain this score", type="primary"):
             with st.spinner("Trying the model without each part..."):
                 st.session_state["explained"] = (
@@ -111,7 +163,16 @@ def evidence_panel(id: str, history: list[dict[str, Any]]) -> dict[str, Any] | N
                     st.caption(f"{100 * each['effect']:+.1f} points")
         shares = ", ".join(f"{name} {each['share']:.0%}" for name, each in why["feature_groups"].items())
         st.caption(f"Shares of the feature groups: {shares}.")
-    if len(runs := [each for each in history if each["predicted"] and each["as_of"] is None]) > 1:
+    if (
+        len(
+            runs := [
+                each
+                for each in history
+                if each["predicted"] and not each["as_of"] and each["target"] == score["target"]
+            ]
+        )
+        > 1
+    ):
         lines = [
             go.Scatter(x=[each["at"] for each in own], y=[each["concern"] for each in own], name=figures.literal(model))
             for model in dict.fromkeys(each["model"] for each in runs)

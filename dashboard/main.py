@@ -1,4 +1,4 @@
-"""The entry script: the login, the choice of dataset, and the router."""
+"""The entry script: the choice of dataset, and the router."""
 
 import getpass
 from contextlib import suppress
@@ -25,7 +25,6 @@ st.session_state["pages"] = pages = {
     for name, (show, icon) in VIEWS.items()
 }
 page = st.navigation(list(pages.values()))
-access.require_login()
 
 
 def choose_dataset() -> None:

@@ -74,21 +74,25 @@ def download(label: str, name: str, write: Callable[[Path], object], **options: 
     )
 
 
-def attempt(action: Callable[[], object], done: str) -> None:
-    """For a button's callback, where an error would otherwise end the page."""
+def attempt(action: Callable[[], str]) -> None:
+    """For a button's callback, where an error would otherwise end the page. The action says what it did."""
     try:
-        action()
-        st.toast(literal(done))
+        st.toast(literal(action()))
     except FauxwardError as error:
         st.toast(literal(error), icon=":material/error:", duration="long")
 
 
+def whose_scores() -> dict[str, Any]:
+    """The model and target that a link has named, so that a page shows the score that the queue showed."""
+    return {name: st.query_params[name] for name in ("model", "target") if st.query_params.get(name)}
+
+
 def case_file(id: str, of: str) -> None:
-    home, name = workspace(), dataset()
+    home, name, whose = workspace(), dataset(), whose_scores()
     with st.popover("Case file", icon=":material/description:"):
         real = st.checkbox("Use real account names", key="real names")
         download(
             "Download as HTML",
             "case.html",
-            lambda path: home.export(name, path, what=f"{of}s", ids=[id], real_names=real),
+            lambda path: home.export(name, path, what=f"{of}s", ids=[id], real_names=real, **whose),
         )

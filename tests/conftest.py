@@ -1,7 +1,10 @@
 """Every test that needs Neo4j gets a real one, in a temporary workspace. Nothing reads the user's own settings."""
 
+import http.server
 import itertools
+import json
 import os
+import threading
 
 import pytest
 from helpers import network_tables
@@ -12,7 +15,7 @@ from fauxward import Workspace
 
 for name in list(os.environ):
     if name.startswith("NEO4J_") or (
-        name.startswith("FAUXWARD_") and name[9:] not in ("MAVEN_MIRROR", "CACHE_DIR", "DATA", "KILLS")
+        name.startswith("FAUXWARD_") and name[9:] not in ("MAVEN_MIRROR", "CACHE_DIR", "DATA", "KILLS", "EXAMPLES")
     ):
         del os.environ[name]
 os.environ.update(FAUXWARD_HEAP_MB="1024", FAUXWARD_PAGE_CACHE_MB="256")
@@ -71,3 +74,29 @@ def network(home, tmp_path_factory):
     home.ingest([folder / "users.csv", folder / "edges.csv"], "network", target="spreader")
     home.ingest([folder / "posts.csv", folder / "shares.csv"], "network", target="veracity")
     return home
+
+
+@pytest.fixture
+def hook():
+    """A webhook on loopback. `answer` gives the status for a body, and the bodies that get 200 are `received`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = 500 if server.broken else server.answer(body)
+            server.received += [body] * (status == 200)
+            self.send_response(status)
+            self.send_header("Location", "/login")
+            self.end_headers()
+            self.wfile.write(server.page)
+
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.broken, server.url = [], False, f"http://127.0.0.1:{server.server_port}/"
+        server.answer, server.page = lambda body: 200, b"ok"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

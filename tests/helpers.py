@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from fauxward import demo as generator
 from fauxward.graphdb.plan import make_plan
 from fauxward.ingest.load import read
 from fauxward.ingest.options import Options
@@ -17,6 +18,7 @@ from fauxward.ingest.sink import Sink
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("FAUXWARD_DATA") or ROOT.parent / "shared" / "data")
+CASES = ROOT / "tests/cases"  # invented files, each in a shape that is easy to misread
 THREAD = """id,parent_id,thread_id,author,created_at,text,likes,label
 p1,,p1,ann,2021-03-24T10:00:00Z,A shark on the motorway,1200,fake
 c1,p1,p1,bob,2021-03-24T10:05:00Z,"Photoshopped, look: @ann",7,
@@ -58,6 +60,14 @@ def parsed(path, **options):
         records, formats = read([Path(path)], sink := Sink(Options(**options), rejects))
     sink.formats = formats
     return sink, records, make_plan(records, None, "any")
+
+
+def threads(posts, seed=0, prefix="post", labelled=True):
+    """Generated threads, each post with words of its own."""
+    table = generator.threads(posts, seed).with_columns(pl.col("id", "parent_id").str.replace("post", prefix))
+    own = pl.format("{}a {}b {}c", "id", "id", "id").str.replace_all("-", "")
+    table = table.with_columns(text=pl.when(pl.col("parent_id").is_null()).then(own).otherwise("text"))
+    return table if labelled else table.drop("label")
 
 
 def until(condition, seconds=60):
@@ -102,3 +112,9 @@ def network_tables(users=400, posts=120):
         ),
         "shares": pl.DataFrame({"user": named("u", member(post % 2, 0.95)), "post": named("p", post)}),
     }
+
+
+def declare(home, name, steps, more=""):
+    (home.path / "jobs.toml").write_text(
+        f'[jobs.{name}]\ndataset = "{name}"\nretries = 0\n{more}\nsteps = [\n{steps}\n]\n'
+    )

@@ -25,6 +25,8 @@ def test_format_1_opens_whole_and_a_backup_carries_everything(fresh, home, tmp_p
     ]
     assert [run["status"] for run in fresh.jobs_list()["jobs"][0]["runs"]] == ["ok"]
     assert len(fresh.last_runs("stored") + fresh.last_runs("accounts")) == len(expected["scores"])
+    marked = "MATCH (r:ScoreRun {dataset: 'stored', in_use: true}) RETURN r.model"
+    assert (fresh.queue("stored")["run"]["model"],) in rows(fresh, marked)
     for model, (dataset, scores) in expected["scores"].items():
         fresh.score(model, dataset, output=tmp_path / "a.csv")
         assert pl.read_csv(tmp_path / "a.csv").sort("id")["concern"].head(5).to_list() == pytest.approx(
@@ -35,10 +37,11 @@ def test_format_1_opens_whole_and_a_backup_carries_everything(fresh, home, tmp_p
     fresh.ingest(tmp_path / "a.csv", "mine")
     fresh.query(BY_HAND, write=True)
     fresh.query("CREATE (:Unrelated)", write=True)
+    assert rows(fresh, "MATCH (s:FauxwardStore) RETURN s.format") == [(2,)]
     before = graph_of(fresh, "mine"), graph_of(fresh, "stored"), fresh.post("post-000", "stored")["scores"]
     visitor = Workspace(tmp_path / "visitor", address=fresh.address())  # to it, the server is someone else's
     visitor.db_backup(tmp_path / "b.zip")
-    assert fresh.forget("mine", post="p2")["backups"] == []
+    fresh.label("p2", "fake", "mine")
     assert "--overwrite" in cli(fresh, "db", "restore", tmp_path / "b.zip").stderr
     visitor.db_restore(tmp_path / "b.zip", overwrite=True)
     assert (graph_of(fresh, "mine"), graph_of(fresh, "stored"), fresh.post("post-000", "stored")["scores"]) == before
@@ -49,7 +52,8 @@ def test_format_1_opens_whole_and_a_backup_carries_everything(fresh, home, tmp_p
     assert rows(fresh, attached) == [(10, "ours", 1, 1)]
     fresh.db_backup(tmp_path / "c.zip")
     forgotten = fresh.forget("stored", post="post-001")
-    assert forgotten["backups"] == [str(tmp_path / "c.zip")] and "comments@1" in forgotten["models"]
+    assert set(forgotten["backups"]) == {str(FIXTURES / "format-1.zip"), str(tmp_path / "c.zip")}
+    assert "comments@1" in forgotten["models"]
 
 
 def test_a_damaged_or_newer_backup_is_refused_before_anything_changes(fresh, tmp_path):

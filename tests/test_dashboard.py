@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import subprocess
+import urllib.error
 import urllib.request
 from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
@@ -14,6 +15,8 @@ import psutil
 import pytest
 from helpers import THREAD, cli, command, until
 from playwright.sync_api import expect, sync_playwright
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from fauxward import Workspace
 from fauxward import demo as generator
@@ -101,10 +104,12 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
         visit(page, "Queue")
         expect(page.get_by_text("order of review priority")).to_be_visible()
         first = fresh.queue("storm")["items"][0]["id"]
-        button(page, "fauxtography").click()
+        button(page, "fauxtography").dblclick(delay=120)
         expect(page.get_by_role("link", name=first)).to_have_count(0)
+        assert fresh.labels("storm")["source"].to_list().count("person") == 1
         assert fresh.post(first, "storm")["labels"][0]["source"] == "person"
-        button(page, "Undo last label").click()
+        page.wait_for_timeout(600)  # or it would be the second half of a double click
+        button(page, f"Undo {first} as fauxtography").click()
         expect(page.get_by_role("link", name=first)).to_be_visible()
 
         visit(page, "Models")
@@ -112,7 +117,7 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
         button(page, "Train").click()
         expect(page.get_by_text("Training storm-comments")).to_be_visible()
         page.reload()
-        expect(page.get_by_text("False alarms per 100 flagged")).to_be_attached(timeout=120_000)
+        expect(page.get_by_text("False alarms, of the flagged")).to_be_attached(timeout=120_000)
         page.get_by_role("tab", name="Saved models").click()
         button(page, "Score this dataset").click()
         expect(page.get_by_text("120 scored")).to_be_visible(timeout=60_000)
@@ -130,14 +135,14 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
         page.get_by_role("tab", name="Labels").click()
         page.get_by_label("Note", exact=True).fill("found the original")
         button(page, "fauxtography").click()
-        expect(button(page, "Undo my label")).to_be_visible()
+        expect(button(page, "Undo my label fauxtography")).to_be_visible()
         page.get_by_test_id("stPopoverButton").first.click()
         with page.expect_download() as download:
             button(page, "Download as HTML").click()
         case = download.value.path().read_text(encoding="utf-8")
         assert "found the original" in case and "What moved the score" in case and not re.search(r"account\d", case)
 
-        fresh.train("comments", "storm", "storm-comments", method="tfidf")
+        fresh.train("comments", "storm", "storm-comments", method="tfidf", promote=True)
         visit(page, "Models")
         choose(page, "Version", "1")
         button(page, "Roll back").click()
@@ -210,7 +215,7 @@ def test_login_and_a_database_that_comes_back(page, fresh, tmp_path):
     assert refused.returncode == 1 and "needs a login" in refused.stderr
     (tmp_path / "a.csv").write_text(THREAD)
     fresh.ingest(tmp_path / "a.csv", "mine")
-    address, server = fresh.address(), fresh.local._current()
+    address, server = fresh.address(), fresh.local._server(fresh.local._home())
     environment = {
         "FAUXWARD_DASHBOARD_PASSWORD": "a long password",
         "NEO4J_URI": address.uri,
@@ -226,6 +231,17 @@ def test_login_and_a_database_that_comes_back(page, fresh, tmp_path):
         server._configure = lambda: None  # keep the port
         server.start()
         expect(page.get_by_text("threads have no known gap")).to_be_visible()
+
+        visit(page, "Queue")
+        page.get_by_test_id("stPopoverButton").filter(has_text="Export").click()
+        with page.expect_download() as download:
+            button(page, "Download").click()
+        assert "/media/" in download.value.url and "A shark" in download.value.path().read_text()
+        for address in (download.value.url, url, f"{url}/_stcore/host-config"):
+            with pytest.raises(urllib.error.HTTPError, match="401"):
+                urllib.request.urlopen(address)
+        with pytest.raises(InvalidStatus, match="403"):
+            connect(f"{url.replace('http', 'ws')}/_stcore/stream", proxy=None)
 
 
 def test_a_public_dashboard_reads_only_its_folder(tmp_path, monkeypatch):

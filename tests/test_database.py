@@ -4,18 +4,21 @@ import hashlib
 import http.server
 import json
 import os
+import signal
 import socket
 import subprocess
 import threading
 from functools import partial
 
+import neo4j
 import psutil
 import pytest
 from helpers import THREAD, cli, cli_json, command, rows
 
-from fauxward import DatabaseError, InputError, Workspace, pulling
+from fauxward import DatabaseError, InputError, Workspace, pulling, resolver
 from fauxward.core.settings import Settings
 from fauxward.graphdb import download
+from fauxward.graphdb.database import _transaction_number
 
 
 def test_two_commands_get_one_private_server(fresh):
@@ -134,3 +137,32 @@ def test_the_cache_survives_labels_and_scores_but_no_other_write(load, demo, nam
 def test_py2neo(load, home, name):
     load(THREAD)
     assert home.py2neo().nodes.match("Post", dataset=name, id="p2").first()["text"] == "Sunrise"
+
+
+def test_every_session_waits_for_what_the_others_wrote(home, monkeypatch):
+    """A single server is never behind, so this looks at the bookmarks that a cluster would be sent."""
+    with home.db.session(write=True) as session:
+        session.run("CREATE (n:Passing) DELETE n").consume()
+        written = session.last_bookmarks().raw_values
+    sent, bookmarks = [], neo4j.Session._get_bookmarks
+    monkeypatch.setattr(neo4j.Session, "_get_bookmarks", lambda self: sent.append(bookmarks(self)) or sent[-1])
+    for reader in (home, Workspace(home.path)):
+        reader.db.read("RETURN 0")
+        assert max(map(_transaction_number, sent[-1])) == _transaction_number(*written) > 0
+
+
+def test_a_migration_that_is_cut_short_is_run_again(fresh, tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text(THREAD)
+    fresh.ingest(tmp_path / "a.csv", "old")
+    for model in ("first", "last"):
+        fresh.write_scores(model, "old", "comments", ["p1"], [[0.9, 0.1]], ["fake", "real"])
+    fresh.label("p1", "fake", "old", audit_of="fake")
+    as_format_1 = "MATCH (s:FauxwardStore) SET s.format = 1 WITH s MATCH (n) REMOVE n.in_use, n.audit_model, n.chosen"
+    fresh.query(f"{as_format_1} WITH n WHERE n:FauxwardTarget REMOVE n.model", write=True)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(resolver, "mark_migrated", lambda home: signal.raise_signal(signal.SIGINT))
+        Workspace(fresh.path).datasets()
+    assert rows(fresh, "MATCH (s:FauxwardStore) RETURN s.format") == [(1,)]
+    again = Workspace(fresh.path)
+    assert rows(again, "MATCH (s:FauxwardStore), (r:ScoreRun {in_use: true}) RETURN s.format, r.model") == [(2, "last")]
+    assert again.queue("old")["audit"]["model"] == "last"

@@ -43,26 +43,49 @@ print(fauxward.Workspace({str(demo.path)!r}).export('demo', 'case.html', ids=['p
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True) == "1\n"
 
 
-def test_compose_is_valid_and_its_commands_run(home, tmp_path):
+def test_compose_is_valid_and_its_commands_run(fresh, tmp_path):
     text = (ROOT / "docker/compose.yaml").read_text()
-    services, address = yaml.safe_load(text)["services"], home.db_credentials()
+    services, address = yaml.safe_load(text)["services"], fresh.db_credentials()
     assert all(port.startswith("127.0.0.1:") for each in services.values() for port in each.get("ports", ()))
-    assert all(each["healthcheck"] and each["volumes"] for each in services.values()) and ":-" not in text
-    assert "\nUSER fauxward\n" in (ROOT / "docker/Dockerfile").read_text()
-    secrets = {"NEO4J_PASSWORD": address["password"], "FAUXWARD_DASHBOARD_PASSWORD": "a long password"}
+    assert all(each["restart"] == "no" or (each["healthcheck"] and each["depends_on"]) for each in services.values())
+    assert "${" not in text and "\nUSER fauxward\n" in (ROOT / "docker/Dockerfile").read_text()
     if shutil.which("docker") and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode:
-        check = ["docker", "compose", "-f", ROOT / "docker/compose.yaml", "config", "--quiet"]
-        assert subprocess.run(check, env=os.environ | secrets).returncode == 0
-        assert subprocess.run(check, capture_output=True).returncode != 0
+        assert not subprocess.run(["docker", "compose", "-f", ROOT / "docker/compose.yaml", "config", "-q"]).returncode
+    (secrets := tmp_path / "secrets").mkdir()
+    (workspace := tmp_path / "workspace").mkdir()
+
+    def outside(word):
+        return word.replace("/run/secrets", str(secrets)).replace("/workspace/", f"{workspace}/")
+
+    def environment_of(name):
+        own = {key: outside(value) for key, value in services[name]["environment"].items()}
+        return os.environ | own | {"NEO4J_URI": address["uri"], "FAUXWARD_WORKSPACE": str(workspace)}
+
+    def once(name, database, dashboard="a long password"):
+        (secrets / "neo4j_password").write_text(database)
+        (secrets / "dashboard_password").write_text(dashboard)
+        words = [sys.executable, *services[name]["entrypoint"][1:], *map(outside, services[name]["command"])]
+        done = subprocess.run(words, env=environment_of(name), capture_output=True, text=True)
+        assert database not in done.stdout + done.stderr and len(done.stderr.splitlines()) == done.returncode
+        return done.stderr
+
+    assert "NEO4J_PASSWORD to 8" in once("check", "a/b") and "PASSWORD to 12" in once("check", "a/b c$d'e", "brief")
+    assert "another password" in once("password", "a/b c$d'e")
+    # As in a new container: the factory's password, which must be changed before anything else is allowed.
+    fresh.db_stop()
+    server = fresh.local._server(fresh.local._home())
+    for folder in ("databases", "transactions"):
+        shutil.rmtree(server.home / "data" / folder)
+    (server.home / "data/dbms/auth.ini").write_text("")
+    address["uri"] = server.start().uri
+    for password in ("a/b c$d'e", "a/b c$d'e", "changed/later"):
+        assert once("check", password) == once("password", password) == ""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])
-    environment = (
-        os.environ
-        | services["dashboard"]["environment"]
-        | secrets
-        | {"NEO4J_URI": address["uri"], "FAUXWARD_WORKSPACE": str(tmp_path)}
-    )
+    datasets = [sys.executable, "-m", "fauxward", "datasets"]
+    assert not subprocess.run(datasets, env=environment_of("scheduler")).returncode
     for name in ("dashboard", "scheduler"):
+        environment = environment_of(name)
         # Outside a container, the test keeps to loopback and a free port.
         run, probe = (
             [word.replace("8501", port).replace("0.0.0.0", "127.0.0.1") for word in words]
@@ -71,7 +94,7 @@ def test_compose_is_valid_and_its_commands_run(home, tmp_path):
         with subprocess.Popen([sys.executable, "-m", "fauxward", *run], env=environment) as service:
             try:
                 until(
-                    lambda probe=probe: (
+                    lambda probe=probe, environment=environment: (
                         not subprocess.run([sys.executable, *probe], env=environment, capture_output=True).returncode
                     )
                 )

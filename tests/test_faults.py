@@ -134,7 +134,7 @@ def test_two_ingests_a_job_and_a_labeller_at_once(stage):
         ]
         labelled = 0
         while not all(each.done() for each in running):
-            labelled += home.label("p1", "real", "busy", by="ann")["labelled"]
+            labelled += home.label("p1", "real", "busy", by=f"person {labelled}")["labelled"]
             time.sleep(0.1)
     assert min(each.result()["loaded"] for each in running[:2]) == 0 and running[2].result()["status"] == "ok"
     assert (home.stats("busy")["posts"], len(home.post("p1", "busy")["labels"])) == (102, 1 + labelled)

@@ -233,7 +233,8 @@ def test_research_tables_survive_a_spreadsheet(resave, tmp_path):
     )
     assert clean.items["text"].to_list() == [None, 'they "know"', "nice day"] and not sink.rejects.reasons
     assert saved.items.drop("line").equals(clean.items.drop("line"))
-    assert all(getattr(saved, table).equals(getattr(clean, table)) for table in ("users", "shares", "labels"))
+    assert saved.users.equals(clean.users) and saved.shares.equals(clean.shares)
+    assert saved.labels.drop("line").equals(clean.labels.drop("line"))
 
 
 def test_ones_own_user_info_is_read_by_its_header(tmp_path):

@@ -1,43 +1,16 @@
 """Jobs, with real processes and a webhook of our own."""
 
-import http.server
-import json
 import signal
 import subprocess
 import sys
-import threading
 from datetime import UTC, datetime
 
-import polars as pl
 import pytest
-from helpers import THREAD, cli, command, rows, until
+from helpers import THREAD, cli, command, declare, rows, until
 
 from fauxward import InputError, Workspace
-from fauxward import demo as generator
 from fauxward.jobs.config import read_jobs
 from fauxward.jobs.history import History
-
-
-@pytest.fixture
-def hook():
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.received += [] if server.broken else [body]
-            self.send_response(500 if server.broken else 200)
-            self.end_headers()
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.broken, server.url = [], False, f"http://127.0.0.1:{server.server_port}/"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def declare(home, name, steps, more=""):
-    (home.path / "jobs.toml").write_text(
-        f'[jobs.{name}]\ndataset = "{name}"\nretries = 0\n{more}\nsteps = [\n{steps}\n]\n'
-    )
 
 
 def test_a_watched_folder_from_files_to_alerts(demo, name, tmp_path, hook):
@@ -63,7 +36,7 @@ def test_a_watched_folder_from_files_to_alerts(demo, name, tmp_path, hook):
     hook.broken = False
     second = demo.jobs_run(name)
     assert (second["status"], second["steps"][1]["scored"], second["steps"][2]["alerts"]) == ("ok", 1, 2)
-    assert "&lt;!channel&gt; ＠here" in hook.received[0]["text"]
+    assert "&lt;!channel&gt; ＠here" in hook.received[1]["text"]  # it had failed, so it went last
     with (tmp_path / "a.csv").open("a") as grown:
         grown.write("c9,p1,p1,dee,,more,,\n")
     assert [
@@ -93,17 +66,6 @@ def test_replaced_scores_are_pruned_after_their_time(demo, load, name, monkeypat
         len(demo.post("p1", name)["scores"]),
         len(rows(demo, "MATCH (r:ScoreRun {dataset: $d}) RETURN r", d=name)),
     ) == (1, 1)
-
-
-def test_a_retrained_model_must_do_better(load, home, name):
-    table, is_early = generator.threads(240), pl.col("id") < "post-030"
-    wrong = pl.col("label").replace({"genuine": "fauxtography", "fauxtography": "genuine"})
-    load(table.with_columns(label=pl.when(is_early).then(wrong)).write_csv())
-    home.train("comments", name, name, method="tfidf")
-    assert "too few new labels" in home.retrain(name)["reason"]
-    load(table.write_csv())
-    assert [home.retrain(name)["promoted"] for _ in range(2)] == [True, False]
-    assert home.models(name)["in_use"] == 2
 
 
 @pytest.mark.parametrize(

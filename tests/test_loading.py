@@ -17,13 +17,13 @@ PARENTS = "MATCH (c:Comment {dataset: $d})-[:REPLIES_TO]->(p) RETURN c.id, p.id,
 
 
 def test_receipt_adds_up_and_rejects_have_place_and_reason(load, home, name):
-    receipt = load(THREAD + "c1,p1,p1,bob,,,,\n,p1,p1,x,,no id,,\nc9,p1,p1,x,someday,t,,\nc2,p2,p2,x,,another,,\n")
+    receipt = load(THREAD + "c1,p1,p1,bob,,,,\n,p1,p1,x,,no id,,\nc9,p1,p1,x,,t,many,\nc2,p2,p2,x,,another,,\n")
     assert [receipt[key] for key in ("read", "loaded", "duplicates", "skipped", "rejected")] == [8, 4, 1, 0, 3]
     with open(receipt["rejected_file"]) as file:  # noqa: PTH123
         found = [(each["line"], each["reason"]) for each in map(json.loads, file)]
     assert found == [
         (7, "the id is missing"),
-        (8, "created_at is not a date or time"),
+        (8, "likes is not a number"),
         (9, "the id is that of another post or comment"),
     ]
     assert rows(

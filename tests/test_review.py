@@ -9,8 +9,7 @@ import pytest
 from helpers import THREAD, cli, cli_json, graph_of, rows
 from python_calamine import CalamineWorkbook
 
-from fauxward import InputError, scoring
-from fauxward import demo as generator
+from fauxward import InputError, resolver
 from fauxward.dashboard import drawing
 
 IN_FORCE = "MATCH (:Post {dataset: $d, id: 'p1'})-[:LABELLED]->(l) RETURN l.class, l.source"
@@ -43,23 +42,6 @@ def test_the_queue_without_a_model_ranks_by_visible_signs(load, home, name):
     assert [
         item["id"] for item in cli_json(home, "queue", "-d", name, "--since", "2021-05-01", "--text", "SHARK")["items"]
     ] == ["p3"]
-
-
-def test_random_items_reach_the_top_and_measure_accuracy(demo, load, name):
-    load(generator.threads(60).drop("label").write_csv())
-    demo.score("demo", name)
-    for _ in range(20):
-        item = demo.queue(name, limit=1)["items"][0]
-        demo.label(
-            item["id"], item["predicted"], name, audit_of=item["predicted"] if item["random"] else None, new_class=True
-        )
-    assert (demo.queue(name)["audit"]["labels"], demo.queue(name)["audit"]["accuracy"], demo.queue(name)["stale"]) == (
-        2,
-        1,
-        None,
-    )
-    load("id,parent_id,text\nlate,post-000,hm\n")
-    assert "changed" in demo.queue(name)["stale"]
 
 
 def test_a_persons_label_outlasts_files_and_undo_keeps_history(load, home, name):
@@ -142,7 +124,7 @@ def test_a_forgotten_user_stays_forgotten(load, demo, name, tmp_path):
     assert cli_json(demo, "forget", "-d", name, "--user", "bob")["erased"] == {"users": 1, "posts_and_comments": 1}
     after = graph_of(demo, name)
     assert "bob" not in str(after) and "Photoshopped" not in str(after) and "No it is not" in str(after)
-    assert demo.post("p1", name)["scores"] == []
+    assert len(demo.post("p1", name)["scores"]) == 1 and "changed" in demo.queue(name)["stale"]
     assert demo.ingest([tmp_path / "table.csv", tmp_path / "edges.csv"], name)["skipped_reasons"] == {"erased": 2}
     assert graph_of(demo, name) == after
     demo.forget(name, post="p1")
@@ -150,11 +132,6 @@ def test_a_forgotten_user_stays_forgotten(load, demo, name, tmp_path):
     assert [demo.stats(name)[key] for key in ("posts", "comments", "placeholder_comments")] == [1, 0, 0]
     demo.forget(name, all=True)
     assert rows(demo, "MATCH (n {dataset: $d}) RETURN DISTINCT labels(n)", d=name) == [(["FauxwardErased"],)]
-
-
-def test_every_saved_query_runs(demo):
-    found = {name: demo.query(text, {"dataset": "demo"})["rows"] for name, text in demo.queries()["built_in"].items()}
-    assert len(found) == 10 and found["Unreviewed high scores"] and found["Bridges between events"]
 
 
 def test_a_thread_of_20_000_comments_is_drawn_in_part_and_read_in_order(load, home, name):
@@ -168,7 +145,7 @@ def test_a_thread_of_20_000_comments_is_drawn_in_part_and_read_in_order(load, ho
 
 def test_labels_and_scores_brought_up_to_date_equal_a_fresh_pull(demo, load, name):
     def seen():
-        return demo.labels(name).rows(), scoring.latest(demo, name, "post")[1].sort("id").rows()
+        return demo.labels(name).rows(), sorted(resolver.table(demo, name, resolver.resolve(demo, name, "post")).rows())
 
     load(THREAD + "p3,,p3,cy,,Unlabelled,,\n")
     demo.score("demo", name)

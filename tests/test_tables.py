@@ -22,7 +22,7 @@ TIMES = pl.col("created_at").str.to_datetime("%+")
 def content(path, **options):
     sink, records, _ = parsed(path, **options)
     assert not sink.rejects.reasons
-    return records.items.drop("file", "line").to_dicts(), records.labels.to_dicts()
+    return records.items.drop("file", "line").to_dicts(), records.labels.drop("file", "line").to_dicts()
 
 
 def save(folder, name, data):

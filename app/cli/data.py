@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, ImagesOnly, Result, command, home
+from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, home
 from fauxward.core.errors import InputError
+
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
@@ -30,11 +32,11 @@ def ingest(
     undirected: Annotated[bool, Option("--undirected", help="Store each edge as a follow both ways.")] = False,
     reverse: Annotated[bool, Option("--reverse", help="The second id follows the first.")] = False,
     weights: Annotated[bool, Option(help="Keep edge weights, which doubles a large graph's size on disk.")] = True,
-    encoding: Annotated[str, Option(help="The encoding of text files.")] = "utf-8",
+    encoding: Encoding = "utf-8",
     date_order: Annotated[str | None, Option(help="dmy or mdy, for dates such as 03/04/2021.")] = None,
     timezone: Annotated[str, Option(help="The zone of a table's times that name none.")] = "UTC",
     decimal: Annotated[str | None, Option(help="comma or point, for numbers such as 1,234.")] = None,
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    sheet: Sheet = None,
     community: Annotated[list[str] | None, Option(help="Only these subreddits or communities.")] = None,
     thread: Annotated[list[str] | None, Option(help="Only the threads of these posts.")] = None,
     since: Annotated[str | None, Option(help="Only records from this date or time on.")] = None,
@@ -51,9 +53,9 @@ def ingest(
 
 
 @command()
-def columns(path: Path) -> Result:
+def columns(path: Path, encoding: Encoding = "utf-8", sheet: Sheet = None) -> Result:
     """Show a table's columns and first rows, and the field that each is taken for."""
-    return home().columns(path)
+    return home().columns(path, encoding=encoding, sheet=sheet)
 
 
 @command("stats")
@@ -115,7 +117,8 @@ def export(
     ],
     what: Annotated[str | None, Option(help="posts, comments, users, labels or missing.")] = None,
     id: Annotated[list[str] | None, Option(help="Only these posts or users. Repeatable.")] = None,
-    model: Annotated[str | None, Option(help="Whose scores; by default the model that scored last.")] = None,
+    model: Whose = None,
+    target: Target = None,
     real_names: Annotated[bool, Option("--real-names", help="Do not pseudonymise accounts.")] = False,
     images_only: ImagesOnly = False,
 ) -> Result:
@@ -124,7 +127,14 @@ def export(
     Example: fauxward export --dataset election --id 1234 --output case.html
     """
     return home().export(
-        dataset, output, what=what, ids=id or (), model=model, real_names=real_names, images_only=images_only
+        dataset,
+        output,
+        what=what,
+        ids=id or (),
+        model=model,
+        target=target,
+        real_names=real_names,
+        images_only=images_only,
     )
 
 

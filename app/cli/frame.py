@@ -28,6 +28,10 @@ Dataset = Annotated[str, typer.Option("--dataset", "-d", help="The dataset's nam
 Target = Annotated[
     str | None, typer.Option(help="What is labelled or predicted; by default the target with most labels.")
 ]
+Whose = Annotated[
+    str | None, typer.Option(help="Whose scores, as NAME or NAME@VERSION; by default the chosen model's.")
+]
+Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
 ImagesOnly = Annotated[bool, typer.Option("--images-only", help="Only posts with an image.")]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -69,7 +69,9 @@ def train(
     precision: Precision = None,
     images_only: ImagesOnly = False,
     evaluate: Annotated[bool, Option(help="Test the method on held-out data first, and keep the report.")] = True,
-    promote: Annotated[bool, Option(help="Put the new version in use.")] = True,
+    promote: Annotated[
+        bool | None, Option(help="Put the new version in use; by default only the first, or one that beats it.")
+    ] = None,
 ) -> Result:
     """Train a model and save it.
 
@@ -113,6 +115,12 @@ def score(
     return home().score(**locals())
 
 
+@command()
+def use(name: Annotated[str, Argument(help="A model that has scored the dataset.")], dataset: Dataset) -> Result:
+    """Choose the model whose scores are shown for its target. Until then, it is the first that scored it."""
+    return home().use(name, dataset)
+
+
 @command("explanation")
 def explain(
     name: Model, id: Annotated[str, Argument(help="A post or user.")], dataset: Dataset, as_of: AsOf = None
@@ -125,7 +133,7 @@ def explain(
 def models(
     name: Annotated[str | None, Argument(help="A model's name, or NAME@VERSION.")] = None,
     promote: Annotated[bool, Option("--promote", help="Put this version in use; an older one rolls back.")] = False,
-    delete: Annotated[bool, Option("--delete", help="Delete the model with all its versions.")] = False,
+    delete: Annotated[bool, Option("--delete", help="Delete NAME@VERSION, or all of NAME, with its scores.")] = False,
     output: Report = None,
 ) -> Result:
     """List the models, or show or manage one."""

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from fauxward.cli.frame import Result
 from fauxward.core.progress import printable
+from fauxward.core.rates import in_words
 
 MOST_ROWS = 200
 FIGURES = ("accuracy", "macro_f1", "auc", "mcc")
@@ -115,10 +116,31 @@ def card(result: Result) -> None:
     elif "models" in result:
         _table(result["models"], shown)
     else:
-        more = "classes", "concern", "threshold", "encoder", "versions", "deleted"
+        more = "classes", "concern", "threshold", "encoder", "versions", "in_use", "deleted", "score_runs"
         fields({name: result.get(name) for name in (*shown, *more)})
         if result.get("evaluation"):
             report(result["evaluation"])
+            fields(
+                {
+                    "at its threshold, on the test rows": {
+                        name: in_words(each) for name, each in result["errors"].items()
+                    }
+                }
+            )
+        if result.get("unreliable"):
+            _line(f"Its scores will order no queue and send no alert: {result['unreliable']}.")
+        if result.get("promoted") is False:
+            why = f": {result['reason']}" if result["reason"] else ""
+            _line(f"Version {result['in_use']} stays in use{why}.")
+            _line(f'To use the new one anyway: fauxward models "{result["name"]}@{result["version"]}" --promote')
+        elif result.get("reason"):
+            _line(f"This version is now in use: {result['reason']}.")
+
+
+def subject(result: Result) -> None:
+    fields({name: value for name, value in result.items() if name != "random"})
+    if result["random"]:
+        _line("It was drawn at random to measure the model, so its score is hidden until someone labels it.")
 
 
 def explanation(result: Result) -> None:
@@ -127,19 +149,30 @@ def explanation(result: Result) -> None:
 
 
 def queue(result: Result) -> None:
-    ranking = ("concern", "predicted") if result["run"] else ()
+    run = result["run"]
+    ranking = ("concern", "predicted") if run else ()
+    doubtful = ("caveat",) * any(item["caveat"] for item in result["items"])
     about = ("priority", "reasons", "text") if result["of"] == "post" else ("name",)
     items = (
         item | {"text": (item.get("text") or "")[:120], "random": "yes" * item["random"]} for item in result["items"]
     )
-    _table(items, ("id", *ranking, "label", *about, *(("random",) if ranking else ())))
-    _line(f"{len(result['items']):,} of {result['total']:,}, by {result['order']}.")
-    fields({"warning": result["stale"], "accuracy on random items": result["audit"]})
+    _table(items, ("id", *ranking, *doubtful, "label", *about, *(("random",) if ranking else ())))
+    order = "in no order" if result["order"] == "none" else f"by {result['order']}"
+    _line(f"{len(result['items']):,} of {result['total']:,}, {order}.")
+    if run:
+        version = f"@{run['version']}" if "version" in run else ""
+        _line(
+            f"Scores: the probability of {' or '.join(run['concern'])} ({run['target']}), by {run['model']}{version}."
+        )
+    if result["unreliable"]:
+        _line(f"Do not rely on this model: {result['unreliable']}.")
+    fields({"warning": result["stale"], "right on random items": result["audit"] and in_words(result["audit"])})
 
 
 def jobs(result: Result) -> None:
     last = ({**job, **next(iter(job["runs"]), {})} for job in result["jobs"])
     _table(last, ("name", "schedule", "next_run", "last_success", "started", "status", "seconds", "error"))
+    fields({f"alerts of {job['name']} that were refused": job["refused_alerts"] for job in result["jobs"]})
     _line(
         "The scheduler is running."
         if result["serving"]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, ImagesOnly, Result, Target, command, home
+from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, home
 
 Id = Annotated[str, Argument(help="A post's or user's id.")]
 Of = Annotated[Literal["post", "user"] | None, Option(help="Which is meant, where a post and a user share an id.")]
@@ -18,7 +18,7 @@ NewClass = Annotated[bool, Option("--new-class", help="Allow a class that the ta
 def queue(
     dataset: Dataset,
     users: Annotated[bool, Option("--users", help="Rank users, not posts.")] = False,
-    model: Annotated[str | None, Option(help="Whose scores; by default the model that scored last.")] = None,
+    model: Whose = None,
     target: Target = None,
     order: Annotated[str | None, Option(help="score, priority (needs no model) or uncertainty.")] = None,
     state: Annotated[str, Option(help="unreviewed, reviewed, flagged, disputed, new or all.")] = "unreviewed",
@@ -34,16 +34,16 @@ def queue(
     return home().queue(**locals())
 
 
-@command()
-def post(id: Id, dataset: Dataset) -> Result:
+@command("subject")
+def post(id: Id, dataset: Dataset, model: Whose = None, target: Target = None) -> Result:
     """Show a post with its thread, scores and history of labels."""
-    return home().post(id, dataset)
+    return home().post(id, dataset, model=model, target=target)
 
 
-@command()
-def user(id: Id, dataset: Dataset) -> Result:
+@command("subject")
+def user(id: Id, dataset: Dataset, model: Whose = None, target: Target = None) -> Result:
     """Show a user with their activity, scores and history of labels."""
-    return home().user(id, dataset)
+    return home().user(id, dataset, model=model, target=target)
 
 
 @command()
@@ -66,19 +66,27 @@ def label(
 
 
 @command()
-def undo(id: Id, dataset: Dataset, target: Target = None, of: Of = None, by: By = None) -> Result:
-    """Take back your latest label of a post or user."""
+def undo(
+    id: Id,
+    dataset: Dataset,
+    target: Target = None,
+    of: Of = None,
+    by: By = None,
+    entry: Annotated[int | None, Option(help="The number that `label` gave; by default your latest label.")] = None,
+) -> Result:
+    """Take back a label of yours."""
     return home().undo(**locals())
 
 
 @command()
 def import_labels(
-    path: Annotated[Path, Argument(help="A table with id and label, and perhaps by, note and evidence.")],
+    path: Annotated[Path, Argument(help="A table with id and label, and perhaps by, note, evidence and target.")],
     dataset: Dataset,
     target: Target = None,
     of: Of = None,
     by: By = None,
     new_class: NewClass = False,
+    encoding: Encoding = "utf-8",
 ) -> Result:
     """Add people's labels from a table."""
     return home().import_labels(**locals())

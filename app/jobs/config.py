@@ -20,6 +20,7 @@ class Strict(BaseModel):
 
 class Channel(Strict):
     webhook: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    service: Literal["slack", "discord", "teams"] | None = None  # by default, known from the webhook's address
     file: Path | None = None
 
     @model_validator(mode="after")
@@ -61,6 +62,7 @@ class Export(Strict):
     output: str
     what: Literal["posts", "comments", "users", "labels", "missing"] | None = None
     model: str | None = None
+    target: str | None = None
     real_names: bool = False
 
 

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import Timeout
 
+from fauxward import retention
 from fauxward.base import Base
 from fauxward.core.errors import ConnectionLostError, FauxwardError, choose
 from fauxward.core.progress import say
 from fauxward.jobs import alerts
 from fauxward.jobs.config import Job, Step, read_jobs
-from fauxward.jobs.history import History
+from fauxward.jobs.history import LATEST_RUNS, History
 from fauxward.jobs.steps import Steps
 
 if TYPE_CHECKING:
     from fauxward.workspace import Workspace
 
 PASSING = (ConnectionLostError, alerts.DeliveryError)
-SHOWN_RUNS = 20
 
 
 def run(home: "Workspace", name: str) -> dict[str, Any]:
@@ -44,8 +44,11 @@ def run(home: "Workspace", name: str) -> dict[str, Any]:
                     break
         status, text = "failed" if errors else "ok", "\n".join(errors) or None
         history.end(number, time.monotonic() - start, status, text, steps)
+        if days := home.settings.keep_runs_days:
+            history.expire_runs(name, days)
+        retention.expire_rejected(home)
         if job.on_failure:
-            _tell_of_failure(home, history, name, job, number, text)
+            _tell_of_failure(home, history, name, job, text)
     return {"job": name, "status": status, "error": text, "steps": steps}
 
 
@@ -59,15 +62,16 @@ def _with_retries(steps: Steps, step: Step, job: Job) -> dict[str, Any]:
     return dict(getattr(steps, step.step)(step))
 
 
-def _tell_of_failure(home: Base, history: History, name: str, job: Job, number: int, error: str | None) -> None:
+def _tell_of_failure(home: Base, history: History, name: str, job: Job, error: str | None) -> None:
     """Once for each spell of failures, however long it lasts. A run that was killed counts as a failure."""
     assert job.on_failure
-    before = [each["status"] for each in history.runs(name, 2)[1:]]
+    this, *earlier = history.runs(name, 2)
+    before = [each["status"] for each in earlier]
     if (error and before != ["failed"]) or before == ["interrupted"]:
         message = {"job": name, "text": f"The Fauxward job {name} failed: {error or 'its previous run was killed'}"}
-        history.queue_alerts(name, alerts.name_of(job.on_failure), "", [(f"run {number}", message)])
+        history.queue_alerts(name, alerts.name_of(job.on_failure), "", [(f"run {this['started']}", message)])
     try:
-        alerts.deliver(history, name, job.on_failure, home.path)
+        alerts.deliver(home, history, name, job.on_failure)
     except alerts.DeliveryError as undelivered:
         say(str(undelivered))
 
@@ -76,12 +80,12 @@ def listing(home: Base) -> dict[str, Any]:
     jobs = []
     with History(home) as history:
         for name, job in read_jobs(home.path).items():
-            runs, upcoming = history.runs(name, SHOWN_RUNS), job.next_run(datetime.now(UTC))
+            runs, upcoming = history.runs(name, LATEST_RUNS), job.next_run(datetime.now(UTC))
             if runs and runs[0]["status"] == "running":
                 with suppress(Timeout), home.lock(f"job-{name}").acquire(timeout=0):
                     runs = [
                         each | {"status": each["status"].replace("running", "interrupted")}
-                        for each in history.runs(name, SHOWN_RUNS)
+                        for each in history.runs(name, LATEST_RUNS)
                     ]
             jobs.append(
                 {
@@ -92,6 +96,7 @@ def listing(home: Base) -> dict[str, Any]:
                     "next_run": upcoming and upcoming.isoformat(),
                     "last_success": next((each["started"] for each in history.runs(name, 1, "ok")), None),
                     "undelivered_alerts": len(history.pending_alerts(name)),
+                    "refused_alerts": history.refused_alerts(name),
                     "bad_files": history.bad_files(name),
                     "runs": runs,
                 }

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 import psutil
 
-from fauxward import scoring
+from fauxward import resolver
 from fauxward.core.classes import TASKS
 from fauxward.core.errors import InputError
+from fauxward.core.progress import say
 from fauxward.graphdb.threads import pull_posts
+from fauxward.graphdb.tombstones import Tombstones
 from fauxward.ingest import files
 from fauxward.jobs import alerts, config
 from fauxward.jobs.history import History
@@ -77,7 +79,12 @@ class Steps:
 
     def export(self, step: config.Export) -> dict[str, Any]:
         return self.home.export(
-            self.dataset, self._path(step.output), what=step.what, model=step.model, real_names=step.real_names
+            self.dataset,
+            self._path(step.output),
+            what=step.what,
+            model=step.model,
+            target=step.target,
+            real_names=step.real_names,
         )
 
     def backup(self, step: config.Backup) -> dict[str, Any]:
@@ -87,19 +94,24 @@ class Steps:
         of, channel = TASKS[self.home.store.card(step.model)["task"]], alerts.name_of(step)
         if of != "post":
             raise InputError(f"Alerts are for posts, and the model {step.model} scores users.")
-        run, rows = scoring.latest(self.home, self.dataset, of, step.model.partition("@")[0])
+        run = resolver.resolve(self.home, self.dataset, of, step.model)
         assert run
-        crossed = rows.filter(c.concern >= (run["threshold"] if step.threshold is None else step.threshold))
+        if reason := run.get("unreliable"):
+            say(note := f"No alert is sent for {resolver.reference(run)}, because {reason}.")
+            return {"alerts": 0, "note": note}
+        threshold = run["threshold"] if step.threshold is None else step.threshold
+        crossed = resolver.table(self.home, self.dataset, run).filter(c.concern >= threshold, c.caveat.is_null())
         crossed = crossed.filter(~c.id.is_in(self.history.alerted(self.name, channel, self.dataset)))
         posts = crossed.join(pull_posts(self.home.db, self.dataset, crossed["id"].to_list()), on="id")
+        if len(absent := posts.filter("placeholder")["id"]):
+            posts = posts.filter(~c.id.is_in(Tombstones.of(self.home.db, self.dataset).items_among(absent).implode()))
 
         def message(post: dict[str, Any]) -> dict[str, Any]:
             head = (
                 f"{self.dataset}: post {post['id']} scored {post['concern']:.2f} for "
                 f"{' or '.join(run['concern'])} ({run['model']})"
             )
-            caveat = post["caveat"] and f"Too little evidence: {post['caveat']}."
-            text = "\n".join(line for line in (head, caveat, (post["text"] or "")[:300], post["url"]) if line)
+            text = "\n".join(line for line in (head, (post["text"] or "")[:300], post["url"]) if line)
             return {
                 "job": self.name,
                 "dataset": self.dataset,
@@ -110,7 +122,7 @@ class Steps:
 
         found = posts.sort("concern", descending=True).iter_rows(named=True)
         self.history.queue_alerts(self.name, channel, self.dataset, ((post["id"], message(post)) for post in found))
-        return {"alerts": alerts.deliver(self.history, self.name, step, self.home.path)}
+        return {"alerts": alerts.deliver(self.home, self.history, self.name, step)}
 
     def _path(self, pattern: str) -> Path:
         now = datetime.now(UTC)

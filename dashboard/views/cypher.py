@@ -14,7 +14,8 @@ SCHEMA = """\
 (:Comment)-[:REPLIES_TO]->(:Post|Comment)    (:User)-[:WROTE]->(:Post|Comment)
 (:User)-[:SHARED {delay, created_at}]->(:Post)    (:User)-[:FOLLOWS {weight}]->(:User)
 (:Post|User)-[:LABELLED]->(:Label {target, class, by, at, note, evidence})    earlier ones: WAS_LABELLED
-(:Post|User)-[:SCORED {concern, predicted, probabilities, caveat}]->(:ScoreRun {model, version, number, at})
+(:Post|User)-[:SCORED {concern, predicted, probabilities, caveat}]->(:ScoreRun {model, version, target, number, in_use})
+    the score for a target is the one of the highest number among the runs that are in_use
 
 Every node: dataset. Posts, comments and users: id.
 Posts and comments: text, created_at, likes, url, links, media, placeholder. Comments: thread.

@@ -1,7 +1,6 @@
 """Bring files in, and see what a dataset holds."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +10,12 @@ import plotly.graph_objects as go
 import polars as pl
 import streamlit as st
 
-from fauxward import InputError, figures
+from fauxward import InputError, figures, retention
 from fauxward.dashboard import access, ui
 
 c = pl.col
 MAPPED = ("id", "parent_id", "thread_id", "author", "created_at", "text", "likes", "label", "group", "source", "target")
+ENCODINGS = ("utf-8", "cp1252", "utf-16", "gb18030")
 NONE = "(the file has none)"
 
 
@@ -42,7 +42,7 @@ def show() -> None:
 @contextmanager
 def _saved(uploads: list[Any]) -> Iterator[list[Path]]:
     """Uploads lie on disk only while they are read."""
-    with tempfile.TemporaryDirectory(dir=ui.workspace().folder("uploads")) as scratch:
+    with retention.upload_folder(ui.workspace()) as scratch:
         paths = []
         for number, upload in enumerate(uploads):
             paths.append(path := Path(scratch, f"upload-{number}", Path(upload.name).name.lstrip(".") or "file"))
@@ -84,11 +84,10 @@ def _options() -> dict[str, Any]:
     with st.expander("Options"), st.container(horizontal=True):
         edges = st.selectbox("Edges", ("the first follows the second", "reverse", "undirected"), width=240)
         return {
+            "format": st.selectbox("Format", ("users", "labels", "threads", "edges", "shares"), None, width=240),
             "target": st.text_input("Target of the label column", "label", width=240),
             "concern": st.text_input("Classes of concern", placeholder="the usual words", width=240),
-            "encoding": st.selectbox(
-                "Encoding", ("utf-8", "cp1252", "utf-16", "gb18030"), accept_new_options=True, width=240
-            ),
+            "encoding": st.selectbox("Encoding", ENCODINGS, accept_new_options=True, width=240),
             "date_order": st.selectbox("Date order", ("dmy", "mdy"), None, width=240),
             "timezone": st.text_input("Time zone", "UTC", width=240),
             "decimal": st.selectbox("Decimal mark", ("point", "comma"), None, width=240),
@@ -179,10 +178,13 @@ def _overview() -> None:
 def _import_labels() -> None:
     upload = st.file_uploader("A table with the columns id and label, and perhaps by, note and evidence")
     target = st.text_input("Target", placeholder="the one with most labels", width=300) or None
+    encoding = st.selectbox("Encoding of the table", ENCODINGS, accept_new_options=True, width=300)
     new_class = st.checkbox("Allow new classes")
     if upload and st.button("Import", type="primary"):
         with _saved([upload]) as paths:
             done = ui.workspace().import_labels(
-                paths[0], ui.dataset(), target=target, by=st.session_state["by"], new_class=new_class
+                paths[0], ui.dataset(), target=target, by=st.session_state["by"], new_class=new_class, encoding=encoding
             )
         st.success(f"Added {done['labelled']:,} labels; {done['unchanged']:,} were already there.")
+        if done["outdated"]:
+            st.info(f"{done['outdated']:,} of those have since been undone or corrected, and stay so.")

@@ -30,6 +30,9 @@ def show() -> None:
             problems.append(
                 job["undelivered_alerts"] and f"{job['undelivered_alerts']} alerts are waiting to be delivered."
             )
+            problems += [
+                f"The alert for {id} was given up: {why}" for id, why in list(job["refused_alerts"].items())[-5:]
+            ]
             for problem in filter(None, problems):
                 st.error(ui.literal(problem))
             if job["runs"]:

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from fauxward import background, figures, pages
 from fauxward.core.classes import TASKS
+from fauxward.core.rates import error_rates, in_words
 from fauxward.dashboard import ui
 
 FIGURES = ("accuracy", "macro_f1", "auc", "mcc", "precision", "recall", "ece")
@@ -32,7 +32,7 @@ def _start(title: str, *arguments: str, **options: Any) -> None:
         for name, value in options.items()
         if value and value != AUTOMATIC
     ]
-    background.start(ui.workspace(), title, [arguments[0], *flags, "--", *arguments[1:]])
+    background.start(ui.workspace(), title, ui.dataset(), [arguments[0], *flags, "--", *arguments[1:]])
 
 
 def _tasks() -> None:
@@ -51,10 +51,18 @@ def _tasks() -> None:
                 st.error(ui.literal(f"{task['title']} failed. {task['error']}"))
             else:
                 result = task["result"]
-                detail = result.get("reason") or (f"{result['scored']:,} scored" if "scored" in result else "done")
-                st.success(ui.literal(f"{task['title']}: {detail}."))
+                st.success(ui.literal(f"{task['title']}: {_outcome(result)}"))
 
     watch()
+
+
+def _outcome(result: dict[str, Any]) -> str:
+    if "scored" in result:
+        elsewhere = "" if result.get("in_use", True) else " They are not the default; the queue can show them."
+        return f"{result['scored']:,} scored.{elsewhere}"
+    if result.get("promoted") is False and result["version"]:
+        return f"saved as version {result['version']}, and version {result['in_use']} stays in use; {result['reason']}."
+    return f"{result.get('reason') or 'done'}."
 
 
 def _new() -> None:
@@ -150,8 +158,10 @@ def _saved() -> None:
         if version != in_use:
             st.button(
                 "Promote" if version > in_use else "Roll back",
-                on_click=ui.attempt,
-                args=(lambda: home.models(reference, promote=True), f"{reference} is in use."),
+                help="Put this version in use, and bring its scores up to date.",
+                on_click=_start,
+                args=(f"Putting {reference} in use", "models", reference),
+                kwargs={"promote": True},
             )
     card = home.models(reference)
     about = (
@@ -167,10 +177,9 @@ def _saved() -> None:
             st.info(f"Only {compared['held_out']} labels are new to both, too few to compare on.")
     if card["evaluation"]:
         _report(card["evaluation"], "saved")
+        _threshold(card)
     else:
         st.warning("This model has no evaluation, so nothing is known of its accuracy.")
-    if card["validation"]:
-        _threshold(card)
     for label, words in card["typical_words"].items():
         st.text(f"Typical of {label}: {', '.join(words)}")
 
@@ -197,13 +206,15 @@ def _report(report: dict[str, Any], key: str) -> None:
 
 def _threshold(card: dict[str, Any]) -> None:
     st.subheader("Threshold")
-    roc = card["validation"]["roc"]
-    cut = st.slider("Flag at a probability of", 0.0, 1.0, round(card["threshold"], 2), 0.01)
-    hits, alarms = (np.interp(cut, roc["threshold"][::-1], roc[name][::-1]) for name in ("hits", "false_alarms"))
-    left, middle, right = st.columns(3)
-    left.metric("False alarms per 100 harmless", f"{100 * alarms / max(roc['false_alarms'][-1], 1):.0f}")
-    middle.metric("False alarms per 100 flagged", f"{100 * alarms / max(hits + alarms, 1e-9):.0f}")
-    right.metric("Caught per 100 of concern", f"{100 * hits / max(roc['hits'][-1], 1):.0f}")
+    errors, roc = card["errors"], card["evaluation"]["methods"][card["method"]]["roc"]
+    if not all(each["too_few"] for each in errors.values()) and st.toggle("Try another threshold"):
+        cut = st.slider("Flag at a probability of", 0.0, 1.0, round(card["threshold"], 2), 0.01)
+        at = max(place for place, each in enumerate(roc["threshold"]) if each >= cut)
+        errors = error_rates(roc["hits"][at], roc["false_alarms"][at], roc["hits"][-1], roc["false_alarms"][-1])
+    for column, (name, each) in zip(st.columns(3), errors.items(), strict=True):
+        column.metric(name.capitalize(), f"{each['count']:,} of {each['of']:,}")
+        column.caption(in_words(each).partition("(")[2].rstrip(")").capitalize())
     st.caption(
-        f"On validation data. The model's own threshold is {card['threshold']:.2f}; the slider does not change it."
+        f"Counted on the test rows, which chose no weight and no threshold. The model's own threshold is "
+        f"{card['threshold']:.2f}; trying another does not change it."
     )

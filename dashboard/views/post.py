@@ -19,15 +19,15 @@ def show() -> None:
     if not (id := st.text_input("Post id", key="id", bind="query-params", width=520).strip()):
         st.info("Enter an id, or open a post from the queue.")
         return
-    found = ui.workspace().post(id, ui.dataset())
-    post, comments, score = found["post"], found["comments"], judging.latest(found["scores"])
-    _heading(post, score)
+    found = ui.workspace().post(id, ui.dataset(), **ui.whose_scores())
+    post, comments = found["post"], found["comments"]
+    _heading(post, found)
     thread, evidence, sharers, labels = st.tabs(
         ["Thread", "Why this score", "Sharers", "Labels"],
         default="Sharers" if post["shares"] and comments.is_empty() else None,
     )
     with evidence:
-        why = judging.evidence_panel(id, found["scores"])
+        why = judging.evidence_panel(id, found)
     with thread:
         _thread(
             post,
@@ -37,17 +37,17 @@ def show() -> None:
     with sharers:
         _sharers(found["sharers"], found["follows"], post["shares"])
     with labels:
-        judging.labels_panel(id, "post", found["labels"], score)
+        judging.labels_panel(id, "post", found)
 
 
-def _heading(post: dict[str, Any], score: dict[str, Any] | None) -> None:
+def _heading(post: dict[str, Any], found: dict[str, Any]) -> None:
     with st.container(border=True):
         words, scored, priority = st.columns([6, 2, 1.5])
         with words:
             st.text(
-                "(The post itself is missing; only what refers to it was loaded.)"
+                "(The post itself is missing or was erased; only what refers to it is here.)"
                 if post["placeholder"]
-                else (post["text"] or "(no text)")[:3000]
+                else (post["text"] or ("(deleted)" if post["deleted"] else "(no text)"))[:3000]
             )
             about = [
                 post["created_at"] and f"{post['created_at']:%Y-%m-%d %H:%M} UTC",
@@ -57,7 +57,7 @@ def _heading(post: dict[str, Any], score: dict[str, Any] | None) -> None:
             ]
             st.caption(ui.literal(" · ".join(filter(None, about))))
         with scored:
-            judging.score_metric(score)
+            judging.score_metric(found)
         priority.metric(
             "Review priority",
             f"{post['priority']:.0f}",
@@ -79,8 +79,7 @@ def _heading(post: dict[str, Any], score: dict[str, Any] | None) -> None:
                 f'referrerpolicy="no-referrer" style="max-width: 480px">'
             )
             st.link_button("Reverse image search", f"https://tineye.com/search?url={quote(address, safe='')}")
-    if score and score["caveat"]:
-        st.warning(f"Too little evidence: {ui.literal(score['caveat'])}.")
+    judging.warnings(found)
 
 
 def _thread(post: dict[str, Any], comments: pl.DataFrame, cited: set[str]) -> None:

@@ -5,10 +5,16 @@ from typing import Any
 import streamlit as st
 
 from fauxward import review
+from fauxward.core.rates import in_words
 from fauxward.dashboard import judging, ui
 
 PAGE = 10
-ORDERS = {"score": "Score", "priority": "Review priority", "uncertainty": "What a label would teach most"}
+ORDERS = {
+    "score": "Score",
+    "priority": "Review priority",
+    "uncertainty": "What a label would teach most",
+    "none": "None",
+}
 EXPORTS = {
     "CSV": "csv",
     "Excel": "xlsx",
@@ -22,18 +28,15 @@ EXPORTS = {
 def show() -> None:
     home, dataset = ui.workspace(), ui.dataset()
     st.title("Queue")
-    counts, runs = home.stats(dataset), home.last_runs(dataset)
+    counts = home.stats(dataset)
     kinds = ["posts", "users"] if counts["posts"] + counts["placeholder_posts"] else ["users"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.selectbox("Show", kinds, key="of", bind="query-params", width=110)
         of = kind.removesuffix("s")
-        models = list(dict.fromkeys(run["model"] for run in runs if run["of"] == of))
-        model = st.selectbox("Model", models, key="model", bind="query-params", width=150) if models else None
-        orders = [name for name in ORDERS if (of == "post" if name == "priority" else models)]
-        order = (
-            st.selectbox("Order", orders, format_func=ORDERS.__getitem__, key="order", bind="query-params", width=160)
-            if orders
-            else None
+        run, whose = _choose_scores(of)
+        orders = review.orders(of, run)
+        order = st.selectbox(
+            "Order", orders, format_func=ORDERS.__getitem__, key="order", bind="query-params", width=160
         )
         labelled = max((sum(each["classes"].values()) for each in counts["targets"] if each["of"] == of), default=0)
         states = sorted(review.STATES, key=lambda name: name != "all" and labelled >= counts[kind] > 0)
@@ -45,28 +48,53 @@ def show() -> None:
             with st.popover("Filters", icon=":material/filter_list:"):
                 filters |= _post_filters()
         with st.popover("Export", icon=":material/download:"):
-            _export(kind, model)
+            _export(kind, whose)
     page = st.session_state.get("page", 1)
     found = home.queue(
         dataset,
         users=of == "user",
-        model=model,
         order=order,
         state=state,
         limit=PAGE,
         offset=(page - 1) * PAGE,
         **filters,
+        **whose,
     )
     _notices(found)
     names = judging.classes(of, found["target"], found["run"])
     for item in found["items"]:
-        _card(item, found, names)
+        _card(item, found, names, whose)
     if not found["items"]:
         st.info("Nothing matches. Try another state, filter or page.")
     if found["total"] > PAGE or page > 1:
         st.number_input(
             f"Page, of {-(-found['total'] // PAGE):,}", min_value=1, key="page", bind="query-params", width=160
         )
+
+
+def _choose_scores(of: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+    """The run to show, and the `target` and `model` that name it wherever it is not the default."""
+    home, dataset = ui.workspace(), ui.dataset()
+    runs, usual = [run for run in home.last_runs(dataset) if run["of"] == of], home.scores_in_use(dataset, of)
+    labelled = [each["target"] for each in home.targets(dataset) if each["of"] == of]
+    targets = list(dict.fromkeys([*([usual["target"]] if usual else []), *labelled, *(run["target"] for run in runs)]))
+    whose = {}
+    if len(targets) > 1:
+        whose["target"] = st.selectbox("Target", targets, key="target", bind="query-params", width=130)
+        runs = [run for run in runs if run["target"] == whose["target"]]
+    if not (offered := {run["model"]: run for run in sorted(runs, key=lambda run: not run["in_use"])}):
+        return None, whose
+    run = offered[st.selectbox("Model", list(offered), key="model", bind="query-params", width=150)]
+    if not run["in_use"]:
+        whose["model"] = run["model"]
+
+        def use() -> str:
+            home.use(run["model"], dataset)
+            return f"{run['model']} now gives the scores for {run['target']}."
+
+        about = "Show this model's scores to everyone: here, on every page, in exports and in Cypher."
+        st.button("Make it the default", help=about, on_click=ui.attempt, args=(use,))
+    return run, whose
 
 
 def _post_filters() -> dict[str, Any]:
@@ -87,7 +115,7 @@ def _post_filters() -> dict[str, Any]:
     }
 
 
-def _export(kind: str, model: str | None) -> None:
+def _export(kind: str, whose: dict[str, Any]) -> None:
     home, dataset = ui.workspace(), ui.dataset()
     ending = EXPORTS[st.selectbox("Kind of file", list(EXPORTS))]
     what = st.selectbox(
@@ -97,7 +125,7 @@ def _export(kind: str, model: str | None) -> None:
         "Use real account names", help="Otherwise accounts are pseudonymised, in mentions and links too."
     )
     ui.download(
-        "Download", f"{what}.{ending}", lambda path: home.export(dataset, path, what=what, model=model, real_names=real)
+        "Download", f"{what}.{ending}", lambda path: home.export(dataset, path, what=what, real_names=real, **whose)
     )
 
 
@@ -106,24 +134,30 @@ def _notices(found: dict[str, Any]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(f"The scores are stale: {found['stale']}.", icon=":material/history:")
             ui.link("models", "Score again", "model_training")
+    if found["unreliable"]:
+        st.warning(ui.literal(f"Do not rely on the model {found['run']['model']}: {found['unreliable']}."))
     summary = f"{found['total']:,} {found['of']}s."
     if not found["run"]:
         summary += " No model has scored them yet, so they are in " + (
             "order of review priority, from visible signs." if found["of"] == "post" else "no order."
         )
     if audit := found["audit"]:
-        low, high = audit["interval"]
-        summary += (
-            f" On {audit['labels']} random items the model was right {audit['accuracy']:.0%} of the "
-            f"time (likely {low:.0%} to {high:.0%})."
-        )
+        summary += f" Random items that {audit['model']} got right: {in_words(audit)}."
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(summary)
-        if last := st.session_state.get("last label"):
-            st.button("Undo last label", icon=":material/undo:", type="tertiary", on_click=judging.undo, args=last)
+        st.caption(ui.literal(summary))
+        if last := judging.clicks().last_label:
+            text = ui.literal(f"Undo {last['id'][-24:]} as {last['class']}")
+            st.button(
+                text,
+                f"undo {last['entry']}",
+                icon=":material/undo:",
+                type="tertiary",
+                on_click=judging.undo,
+                args=(last,),
+            )
 
 
-def _card(item: dict[str, Any], found: dict[str, Any], names: list[str]) -> None:
+def _card(item: dict[str, Any], found: dict[str, Any], names: list[str], whose: dict[str, Any]) -> None:
     of, id = found["of"], item["id"]
     with st.container(border=True):
         number, body, actions = st.columns([1.2, 7, 3], vertical_alignment="center")
@@ -131,7 +165,7 @@ def _card(item: dict[str, Any], found: dict[str, Any], names: list[str]) -> None
             number.metric(
                 "random item", "?", help="Drawn at random, to measure the model's accuracy without the queue's bias."
             )
-        elif item["predicted"] and found["order"] != "priority":
+        elif item["predicted"] and found["order"] not in ("priority", "none") and not item["caveat"]:
             number.metric(ui.literal(" or ".join(found["run"]["concern"])), f"{item['concern']:.0%}")
         elif of == "post":
             number.metric("priority", f"{item['priority']:.0f}")
@@ -156,13 +190,12 @@ def _card(item: dict[str, Any], found: dict[str, Any], names: list[str]) -> None
                 item.get("reasons"),
             ]
             st.caption(f"{badges} {ui.literal(' · '.join(filter(None, about)))}")
-            ui.link(of, id, "open_in_new", id=id)
+            ui.link(of, id, "open_in_new", id=id, **whose)
         with actions.container(horizontal=True, horizontal_alignment="right"):
             for name in names:
-                audited = item["predicted"] if item["random"] else None
                 st.button(
                     ui.literal(name),
                     f"label {len(id)} {id} {name}",
                     on_click=judging.label,
-                    args=(id, of, found["target"], name, audited),
+                    args=(id, of, found["target"], name, whose.get("model")),
                 )

@@ -14,8 +14,7 @@ def show() -> None:
     if not (id := st.text_input("User id", key="id", bind="query-params", width=520).strip()):
         st.info("Enter an id, or open a user from the queue or a post.")
         return
-    user = ui.workspace().user(id, ui.dataset())
-    score = judging.latest(user["scores"])
+    user = ui.workspace().user(id, ui.dataset(), **ui.whose_scores())
     with st.container(border=True):
         words, scored = st.columns([3, 1])
         with words:
@@ -27,11 +26,10 @@ def show() -> None:
                 st.caption("Replying is not spreading: a reply to a false post may be its debunking.")
             ui.case_file(id, "user")
         with scored:
-            judging.score_metric(score)
+            judging.score_metric(user)
     if user["rests_on_neighbours"]:
         st.warning("This score rests on the user's neighbours alone, and on nothing that the user said or is.")
-    if score and score["caveat"]:
-        st.warning(f"Too little evidence: {ui.literal(score['caveat'])}.")
+    judging.warnings(user)
     around, activity, evidence, labels = st.tabs(["Neighbourhood", "Activity", "Why this score", "Labels"])
     with around:
         _neighbourhood(id)
@@ -45,9 +43,9 @@ def show() -> None:
                     ui.go_to("post", id=rows["id"][chosen[0]])
         ui.table([{"attribute": name, "value": str(value)} for name, value in sorted(user["properties"].items())[:100]])
     with evidence:
-        judging.evidence_panel(id, user["scores"])
+        judging.evidence_panel(id, user)
     with labels:
-        judging.labels_panel(id, "user", user["labels"], score)
+        judging.labels_panel(id, "user", user)
 
 
 def _neighbourhood(id: str) -> None:
