@@ -92,5 +92,8 @@ def _located(home: Base, dataset: str, rows: pl.DataFrame) -> pl.DataFrame:
     for (named_of, named_target), part in rows.group_by("of", "target"):
         of, nodes = labelling.locate(home, dataset, part["id"], named_of, named_target)
         target = labelling.target_of(home, dataset, of, named_target)
+        known = [each["target"] for each in labelling.targets(home, dataset) if each["of"] == of]
+        if target not in known:  # a spreadsheet may have capitalised it
+            target = next((name for name in known if name.casefold() == target.casefold()), target)
         parts.append(part.with_columns(of=pl.lit(of), target=pl.lit(target), node=nodes))
     return pl.concat(parts)

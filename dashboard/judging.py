@@ -133,6 +133,7 @@ def score_metric(found: dict[str, Any]) -> None:
             f"{score['concern']:.0%}",
             help=ui.literal(about),
         )
+        st.caption(ui.literal(f"by {score['model']}" + (f", version {score['version']}" if score["version"] else "")))
     else:
         st.metric("Score", "no guess" if score else "not scored")
 

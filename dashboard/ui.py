@@ -82,9 +82,23 @@ def attempt(action: Callable[[], str]) -> None:
         st.toast(literal(error), icon=":material/error:", duration="long")
 
 
+def link_to_subject(of: str, id: str, whose: dict[str, Any]) -> None:
+    """Streamlit drops from a link the parameters that the page's widgets are bound to, so these are renamed."""
+    link(of, id, "open_in_new", id=id, **{f"with_{name}": value for name, value in whose.items()})
+
+
 def whose_scores() -> dict[str, Any]:
     """The model and target that a link has named, so that a page shows the score that the queue showed."""
-    return {name: st.query_params[name] for name in ("model", "target") if st.query_params.get(name)}
+    return {name: value for name in ("model", "target") if (value := st.query_params.get(f"with_{name}"))}
+
+
+def subject_id(label: str) -> str:
+    """The id in the address. A bound widget would carry a post's id over to the user's page, and back."""
+    given = st.query_params.get("id", "")
+    if (typed := st.text_input(label, given, key=f"{label} {given}", width=520).strip()) != given.strip():
+        st.query_params["id"] = typed
+        st.rerun()
+    return typed
 
 
 def case_file(id: str, of: str) -> None:

@@ -53,11 +53,17 @@ class Table:
                     if title
                 )
                 batch = batch.filter(~pl.all_horizontal(same).fill_null(False))
-            last = batch.select(cells[:2]).row(-1) if batch.height else ("",)
-            if FOOTER.fullmatch(str(last[0])) and not any(last[1:]):
+            if batch.height and _is_footer(batch.select(cells).row(-1)):
                 batch = batch.head(-1)
             if batch.height:
                 yield batch
+
+
+def _is_footer(row: Sequence[str | None]) -> bool:
+    """An account may be called total, so beside a sum the word needs its capital."""
+    first, second = (*row, None)[:2]
+    is_sum = bool(second and str(first).startswith(("T", "G")) and re.fullmatch(r"[\d., ]+", second))
+    return bool(FOOTER.fullmatch(str(first))) and (not second or is_sum)
 
 
 def open_table(source: Source) -> Table | None:

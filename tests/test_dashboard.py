@@ -150,6 +150,27 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
     assert page.elsewhere == []
 
 
+def test_a_post_shows_the_score_that_the_queue_showed(page, demo, load, name):
+    load(generator.threads(40).drop("label").write_csv())
+    for model in ("demo", "demo-ensemble"):
+        demo.score(model, name)
+    with serving(demo) as (url, _):
+        page.goto(f"{url}/?dataset={name}")
+        choose(page, "Model", "demo-ensemble")
+        expect(button(page, "Make it the default")).to_be_visible()
+        items = demo.queue(name, model="demo-ensemble")["items"]
+        page.get_by_role("link", name=items[0]["id"]).click()
+        expect(page.get_by_text("by demo-ensemble, version 1")).to_be_visible()
+        expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{items[0]['concern']:.0%}")
+        page.get_by_role("link", name=items[0]["author"]).click()
+        expect(page.get_by_label("User id")).to_have_value(items[0]["author"])
+        visit(page, "Post")
+        page.get_by_label("Post id").fill(next(item["id"] for item in items if item["random"]))
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Random item", exact=True)).to_be_visible()
+        expect(page.get_by_text("Probability of")).to_have_count(0)
+
+
 def test_hostile_text_stays_text_and_pages_load_no_torch(page, demo, network, name, tmp_path):
     bad = (
         '<img src="http://bad.invalid/a" onerror="window.hit=1"> ![x](http://bad.invalid/b) <a '

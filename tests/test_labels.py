@@ -40,6 +40,7 @@ def test_a_spreadsheet_may_change_its_mind_but_an_old_one_may_not(load, bring, h
     for text, expected in (("real\n", "real"), ("fake\n", "fake"), ("real\n", "fake"), ("real\np2,fake\n", "real")):
         bring(f"id,label\np1,{text}")
         assert in_force(home, name)["p1"] == expected
+    assert bring("id,label,target\np2,real,Label\n")["target"] == "label"
     for label, expected in (("a", "a"), ("b", "b"), ("a", "b")):
         load(f"id,text,label\np9,x,{label}\n")
         assert in_force(home, name)["p9"] == expected

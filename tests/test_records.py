@@ -325,3 +325,10 @@ def test_rows_that_differ_are_never_duplicates(load):
     assert [users[key] for key in ("loaded", "duplicates", "skipped")] == [12, 1, 1]
     follows = load("source,target,weight\na,b,1\na,b,2\na,b,2\n")
     assert [follows[key] for key in ("loaded", "duplicates", "skipped")] == [1, 1, 1]
+
+
+def test_a_spreadsheets_day_numbers_and_totals(tmp_path):
+    (path := tmp_path / "a.csv").write_text("id,text,date,time\np,x,44279,10:05:00\n")
+    assert parsed(path)[1].items["created_at"].to_list() == [datetime(2021, 3, 24, 10, 5, tzinfo=UTC)]
+    path.write_text("id,followers\ntotal,5\nann,7\nTotal,12\n")
+    assert parsed(path)[1].users["id"].to_list() == ["total", "ann"]

@@ -172,6 +172,7 @@ def queue(result: Result) -> None:
 def jobs(result: Result) -> None:
     last = ({**job, **next(iter(job["runs"]), {})} for job in result["jobs"])
     _table(last, ("name", "schedule", "next_run", "last_success", "started", "status", "seconds", "error"))
+    fields({job["name"]: " ".join(job["notes"]) or None for job in result["jobs"]})
     fields({f"alerts of {job['name']} that were refused": job["refused_alerts"] for job in result["jobs"]})
     _line(
         "The scheduler is running."

@@ -96,6 +96,7 @@ def listing(home: Base) -> dict[str, Any]:
                     "next_run": upcoming and upcoming.isoformat(),
                     "last_success": next((each["started"] for each in history.runs(name, 1, "ok")), None),
                     "undelivered_alerts": len(history.pending_alerts(name)),
+                    "notes": [step["note"] for run in runs[:1] for step in run["steps"] if step.get("note")],
                     "refused_alerts": history.refused_alerts(name),
                     "bad_files": history.bad_files(name),
                     "runs": runs,

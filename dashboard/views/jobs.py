@@ -35,6 +35,8 @@ def show() -> None:
             ]
             for problem in filter(None, problems):
                 st.error(ui.literal(problem))
+            for note in job["notes"]:
+                st.info(ui.literal(note))
             if job["runs"]:
                 ui.table(
                     [{key: run[key] for key in ("started", "status", "seconds", "error")} for run in job["runs"]],

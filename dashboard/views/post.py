@@ -16,7 +16,7 @@ PAGE = 60
 
 def show() -> None:
     st.title("Post")
-    if not (id := st.text_input("Post id", key="id", bind="query-params", width=520).strip()):
+    if not (id := ui.subject_id("Post id")):
         st.info("Enter an id, or open a post from the queue.")
         return
     found = ui.workspace().post(id, ui.dataset(), **ui.whose_scores())
@@ -68,7 +68,8 @@ def _heading(post: dict[str, Any], found: dict[str, Any]) -> None:
                 ui.link("user", post["author_name"] or post["author"], "person", id=post["author"])
             if is_web_address(post["url"]):
                 st.link_button("Original", post["url"], icon=":material/open_in_new:")
-            ui.case_file(post["id"], "post")
+            if not found["random"]:
+                ui.case_file(post["id"], "post")
             images = [address for address in post["media"] or () if is_web_address(address)]
             wanted = images and st.toggle(
                 "Load its image", key=f"image {post['id']}", help="Its host will see your address."

@@ -190,7 +190,7 @@ def _card(item: dict[str, Any], found: dict[str, Any], names: list[str], whose: 
                 item.get("reasons"),
             ]
             st.caption(f"{badges} {ui.literal(' · '.join(filter(None, about)))}")
-            ui.link(of, id, "open_in_new", id=id, **whose)
+            ui.link_to_subject(of, id, whose)
         with actions.container(horizontal=True, horizontal_alignment="right"):
             for name in names:
                 st.button(

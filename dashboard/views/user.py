@@ -11,7 +11,7 @@ EACH_WAY, MOST_OPENED = 20, 8
 
 def show() -> None:
     st.title("User")
-    if not (id := st.text_input("User id", key="id", bind="query-params", width=520).strip()):
+    if not (id := ui.subject_id("User id")):
         st.info("Enter an id, or open a user from the queue or a post.")
         return
     user = ui.workspace().user(id, ui.dataset(), **ui.whose_scores())
@@ -24,7 +24,8 @@ def show() -> None:
                 st.markdown(f"- {ui.literal(line.capitalize())}.")
             if "replied to" in user["activity"]["act"]:
                 st.caption("Replying is not spreading: a reply to a false post may be its debunking.")
-            ui.case_file(id, "user")
+            if not user["random"]:
+                ui.case_file(id, "user")
         with scored:
             judging.score_metric(user)
     if user["rests_on_neighbours"]:

@@ -126,6 +126,10 @@ def _time(table: Table, found: dict[str, str]) -> tuple[pl.Expr, list[str]]:
 
     if clock := column_of(r"(?i)^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$", r"(.*_)?(time|hour)(_.*)?"):
         day = time.str.strip_chars().str.replace(r"[ T]00:00(:00)?$", "")
+        serial = pl.date(1899, 12, 30) + pl.duration(
+            days=day.str.extract(r"^(\d{5})$").cast(pl.Int64)
+        )  # a spreadsheet's
+        day = serial.cast(pl.String).fill_null(day)
         is_day = ~day.str.contains(r":|^\d{9}")
         time = pl.when(is_day, c(clock).is_not_null()).then(day + " " + c(clock)).otherwise(time)
         used.append(clock)
