@@ -81,9 +81,9 @@ def _is_threads(source: Source, table: Table, found: dict[str, str]) -> bool:
     return "text" in found or ("title" in found and "id" in found and "name" not in table.header)
 
 
-def _require_certain(source: Source, table: Table, found: dict[str, str]) -> None:
+def _require_certain(source: Source, table: Table, found: dict[str, str], unknown: list[str]) -> None:
     """Ask about a field that the table may hold under a name that we do not know."""
-    named, unknown = source.options.map, others(table, found)
+    named = source.options.map
     settled = found.keys() | named.keys() | ({"text"} if "title" in found else set())
     if "id" not in settled:
         raise InputError(
@@ -146,12 +146,12 @@ def _made_ids(rows: pl.Series) -> pl.Series:
 
 
 def _read_threads(source: Source, table: Table, found: dict[str, str], sink: Sink) -> None:
-    _require_certain(source, table, found)
     fields: dict[str, str | pl.Expr] = {ITEM_FIELDS.get(field, field): column for field, column in found.items()}
     left_out = others(table, found)
     if "created_at" in found:
         fields["created_at"], used = _time(table, found)
         left_out = [name for name in left_out if name not in used]
+    _require_certain(source, table, found, left_out)
     if left_out:
         sink.note(f"Columns left out, unless --map names them: {', '.join(left_out)}.")
     if "id" not in found:
