@@ -22,7 +22,7 @@ from fauxward.graphdb.load import Load, attribute_types, earlier_readings, is_nu
 from fauxward.graphdb.plan import Plan, make_plan, with_comment_ids, with_images, with_later_likes
 from fauxward.graphdb.tombstones import Tombstones
 from fauxward.ingest import files
-from fauxward.ingest.load import read, settle_concern
+from fauxward.ingest.load import in_wanted_threads, read, settle_concern
 from fauxward.ingest.options import Options
 from fauxward.ingest.rejects import Rejects
 from fauxward.ingest.sink import Sink
@@ -107,6 +107,8 @@ def _prepare(
             elif not clashes:  # or its rows would now overwrite the other records whose ids they share
                 records.corrected.append(file)
     records, apart = with_comment_ids(records, db, dataset, before=bool(db and is_numbered_apart(db, dataset)))
+    if records.comment_tables:
+        records = in_wanted_threads(records, sink)
     if apart:
         sink.note(f"Comments are numbered apart from posts, so their ids start with '{numbering.PREFIX}'.")
     tombstones = Tombstones.of(home.db if home.has_store else None, dataset)

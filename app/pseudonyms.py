@@ -13,14 +13,17 @@ from fauxward import links
 from fauxward.base import Base
 from fauxward.core.files import write_text
 
-# Without a scheme, a path or www, a name counts as a site's only under these endings, which are no everyday words.
-ENDINGS = "com|org|net|io|info|app|social|blog|xyz|dev|gov|edu|tv|uk|de|fr|nl|ru|cn|eu|ca|au|br|jp|ch"
+# Without a scheme, a path or www, a name counts as a site's only under these endings, which seldom follow a full stop.
+ENDINGS = "|".join(
+    """com org net io info app social blog site xyz dev gov edu tv me co ly gg uk de fr nl ru cn eu ca au br jp ch es pl
+    se dk nz za ie""".split()
+)
 HOST = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,8}"
 REST = r"""[^\s"<>\[\]（），。]"""
 NAME = r"(?:[\w-]|\\_)+(?:\.[\w-]+)*"  # Reddit writes an underscore as \_
 ACCOUNT = re.compile(
     rf"""(?P<link>(?:https?|ftp)(?:://|%3A%2F%2F){REST}+
-        | (?<![a-z0-9.@-])(?:www\.{REST}+|{HOST}[a-z]{{2,24}}/{REST}*|{HOST}(?:{ENDINGS})(?![a-z0-9@-]|\.[a-z]))
+        | (?<![a-z0-9])(?:www\.{REST}+|{HOST}[a-z]{{2,24}}/{REST}*|{HOST}(?:{ENDINGS})(?![a-z0-9@-]|\.[a-z]))
         | (?<=\]\()(?!/?u(?:ser)?/)/{REST}+)
     | (?P<did>did(?::|%3A)[a-z]+(?::|%3A)[\w.%-]*\w)
     | (?P<email>(?<![a-z0-9_.+@-])[a-z0-9_.+-]+@{HOST}[a-z]{{2,24}})

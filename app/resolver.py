@@ -117,7 +117,14 @@ def table(home: Base, dataset: str, run: Run | None) -> pl.DataFrame:
         newer = with_draw(scores.latest(home.db, run, old.step))
         return {"rows": pl.concat([old.values["rows"], newer]).unique("id", keep="last", maintain_order=True)}
 
-    series = reference(run), run["task"], run["classes"], run["base"], erasure.last_erasure(home.db, dataset)
+    series = (
+        reference(run),
+        run["task"],
+        run["classes"],
+        run["first"],
+        run["base"],
+        erasure.last_erasure(home.db, dataset),
+    )
     name = f"scores {run['of']} {run['target']} {run['model']}"
     rows: pl.DataFrame = home.cache.get(dataset, name, pull, version=series, step=run["number"], refresh=refresh)[
         "rows"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import polars as pl
@@ -163,9 +164,8 @@ def write_scores(
     p = np.asarray(probabilities, np.float64)
     if p.shape != (len(ids), len(classes)) or not np.allclose(p.sum(axis=1), 1, atol=1e-3) or (p < 0).any():
         raise InputError("Give a row of probabilities for each id, with a column for each class and a sum of 1.")
-    home.store.check_name(name)
-    if not len(ids):
-        raise InputError("There is no score to write.")
+    if not len(ids) or "@" in name:
+        raise InputError("Give at least one score, under a name without @.")
     if name in home.store.names():
         raise InputError(f"{name} is the name of a saved model. Choose another for your own scores.")
     stamp, rows = home.db.stamp(dataset), pl.DataFrame({"id": pl.Series(ids, dtype=pl.String)})
@@ -188,7 +188,7 @@ def write_scores(
         "concern": concern,
         "threshold": 0.5,
     }
-    with home.lock(f"score-{name}"):
+    with home.lock(f"score-{quote(name, safe=' +')}"):
         run |= vars(stamp) | {"complete": False}
         number, written = scores.write_run(home.db, dataset, run, rows.join(nodes, on="id"))
     return {"model": name, "dataset": dataset, "run": number, "scored": written, **_standing(home, dataset, run)}

@@ -61,7 +61,9 @@ def read(
         raise InputError(f"No table has the column '{options.map[field]}' that --map names for {field}.")
     if passed:
         sink.note(f"Passed over {len(passed):,} files in no known format, such as {passed[0]}.")
-    records = _in_threads(sink.records(), sink)
+    records = sink.records()
+    if not records.comment_tables:  # or a comment's id may yet be that of a post, and the caller filters later
+        records = in_wanted_threads(records, sink)
     return replace(records, users=_attributes(records.users, options.decimal)), dict(Counter(sink.formats))
 
 
@@ -111,7 +113,7 @@ def _recognise(source: Source, forced: Format | None, named: bool) -> Format | N
     )
 
 
-def _in_threads(records: Records, sink: Sink) -> Records:
+def in_wanted_threads(records: Records, sink: Sink) -> Records:
     """Apply --thread, which may have to follow parents, and drop the shares of posts that a filter left out."""
     items, options = records.items, sink.options
     if options.thread:

@@ -227,6 +227,11 @@ def test_hostile_text_stays_text_and_pages_load_no_torch(page, demo, network, na
             page.get_by_role("textbox", name="Query").fill(query)
             button(page, "Run").click()
             expect(page.locator("code, td").filter(has_text=answer)).to_be_attached()
+        with (
+            socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as rebound,
+            pytest.raises(InvalidStatus),
+        ):
+            connect("ws://rebound.invalid/_stcore/stream", sock=rebound, proxy=None)
         assert not any("libtorch" in each.path for each in server.memory_maps())
         assert {each.laddr.ip for each in server.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
 

@@ -57,6 +57,11 @@ def test_comments_numbered_apart_may_come_first_and_posts_in_their_table_stay_po
     assert rows(home, WORDS, d=f"{name} mixed") == [("1", "edited", "ann", None), ("2", "reply", "bob", "1")]
 
 
+def test_a_filter_tells_a_comments_number_from_a_posts(home, name):
+    home.ingest(RECORDS / "posts-and-comments", name, thread="2")
+    assert [row[0] for row in rows(home, WORDS, d=name)] == ["2", "comment-2", "comment-3"]
+
+
 def test_another_record_under_a_used_id_is_rejected_and_sets_no_label(load, home, name):
     load(THREAD)
     other = "id,author,text,label\np2,zed,Another post,fake\np3,zed,x,real\np4,zed,y,real\n"
