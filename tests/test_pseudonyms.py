@@ -15,8 +15,8 @@ NAMES = Pseudonyms(b"key", USERS, ["www.local-paper.example"])
 FORMS = """https://{}.substack.com/p/x {}.substack.com github.com/{} https://www.facebook.com/profile.php?id={}
 https://web.archive.org/web/2020/https://twitter.com/{}/status/1 https://l.example/?to=https%3A%2F%2Fx.com%2F{}
 https%3A%2F%2Fx.com%2F{} [her](/user/{}) [her](/{}) https://bbc.com/news,@{} https://x.com/{}/status/20 cc:@{} 回复@{}:
-https://{}.example so...{}.me {}.com www.{}.nz bsky.app/profile/did%3Aplc%3A{} did%3Aplc%3A{} {}@mail.example @{}@social.example
-/u/{} r/u_{} https://www.reddit.com/r/u_{}/comments/abc/title/ https://www.theguardian.com/profile/{} ＠{}
+https://{}.example {}.com www.{}.nz bsky.app/profile/did%3Aplc%3A{} did%3Aplc%3A{} {}@mail.example @{}@social.example
+so...{}.me /u/{} r/u_{} https://www.reddit.com/r/u_{}/comments/abc/title/ https://www.theguardian.com/profile/{} ＠{}
 https://bbc.com/news?ref={} https://{}.blogs.nytimes.com/a https://{}@bbc.com/ https://bbc.com.{}.example/a""".split()
 TEXT = st.text("ab ,;!?()\n'\"é好", max_size=6)
 
