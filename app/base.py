@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Self
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from fauxward.core import schema
 from fauxward.core.errors import InputError
 from fauxward.core.settings import Settings
 from fauxward.graphdb.database import Database
-from fauxward.graphdb.local import LocalNeo4j, named_server
-from fauxward.graphdb.server import Address
+from fauxward.graphdb.server.local import LocalNeo4j, named_server
+from fauxward.graphdb.server.process import Address
 
 if TYPE_CHECKING:
     from fauxward.graphdb.cache import Cache
@@ -64,6 +65,7 @@ class Base:
 
     def folder(self, name: str) -> Path:
         """A folder that only the owner can enter, whatever the workspace's own permissions."""
+        assert any(file.name == name for file in schema.FILES), "Declare it, or no backup or erasure will know of it."
         (path := self.path / name).mkdir(mode=0o700, exist_ok=True)
         return path
 

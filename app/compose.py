@@ -7,12 +7,12 @@ import os
 import sys
 from pathlib import Path
 
+from fauxward.core.access import PASSWORD, SHORTEST
 from fauxward.core.errors import FauxwardError, InputError
 from fauxward.core.files import write_text
 from fauxward.core.settings import secret
 from fauxward.graphdb.password import set_password
-from fauxward.graphdb.server import Address
-from fauxward.serving import PASSWORD, SHORTEST
+from fauxward.graphdb.server.process import Address
 
 SHORTEST_FOR_NEO4J = 8
 FACTORY_PASSWORD = "neo4j"  # which is good for nothing but being changed

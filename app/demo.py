@@ -5,16 +5,15 @@ import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
+from fauxward.commands import Commands
 from fauxward.core.errors import InputError
 from fauxward.core.progress import say
-from fauxward.graphdb import stats
-
-if TYPE_CHECKING:
-    from fauxward.workspace import Workspace
+from fauxward.core.results.data import Demo
+from fauxward.core.values import Row
 
 DATASET, FILE = "demo", "generated-threads.csv"
 SCENES = {
@@ -79,7 +78,7 @@ def threads(posts: int = 320, seed: int = 0) -> pl.DataFrame:
     return pl.DataFrame([row for number in range(posts) for row in _thread(number, draw)], infer_schema_length=None)
 
 
-def _thread(number: int, draw: random.Random) -> Iterator[dict[str, Any]]:
+def _thread(number: int, draw: random.Random) -> Iterator[Row]:
     event = list(SCENES)[number % len(SCENES)]
     kind = "fauxtography" if draw.random() < 0.4 else "genuine"
     start = datetime(2024, 3, 1, tzinfo=UTC) + timedelta(days=20 * (number % len(SCENES)) + draw.expovariate(0.3))
@@ -92,7 +91,7 @@ def _thread(number: int, draw: random.Random) -> Iterator[dict[str, Any]]:
         "images": 1,
         "label": kind if draw.random() < 0.75 else None,
     }
-    earlier: list[dict[str, Any]] = []
+    earlier: list[Row] = []
     for count in range(3 + min(int(draw.lognormvariate(3, 0.7)), 150)):
         parent = post
         tone = draw.choices(("debunk", "doubt", "witness", "react"), MIXES[kind])[0]
@@ -116,26 +115,26 @@ def _thread(number: int, draw: random.Random) -> Iterator[dict[str, Any]]:
     yield from earlier
 
 
-def is_generated(home: "Workspace", dataset: str) -> bool:
-    return dataset == DATASET and {each["name"] for each in stats.inputs(home.db, dataset)} <= {FILE}
+def is_generated(workspace: Commands, dataset: str) -> bool:
+    return dataset == DATASET and {each["name"] for each in workspace.inputs(dataset)} <= {FILE}
 
 
-def run_demo(home: "Workspace") -> dict[str, Any]:
-    if DATASET in home.datasets() and not is_generated(home, DATASET):
+def run_demo(workspace: Commands) -> Demo:
+    if DATASET in workspace.datasets() and not is_generated(workspace, DATASET):
         raise InputError(f"This workspace has a dataset '{DATASET}' of your own. Run the demo in another workspace.")
     say("The demo's threads are generated: no post or account is real, and its scores show nothing about accuracy.")
     with tempfile.TemporaryDirectory() as scratch:
         threads().write_csv(path := Path(scratch, FILE))
-        home.ingest(path, DATASET)
+        workspace.ingest(path, DATASET)
     for name, method in (("demo", "fauxward"), ("demo-ensemble", "ensemble")):
-        if name not in home.store.names():
+        if name not in workspace.store.names():
             say(f"Training the method {method}.")
-            home.train("comments", DATASET, name, method=method, encoder="lsa", split="time")
-        scored = home.score(name, DATASET)
+            workspace.train("comments", DATASET, name, method=method, encoder="lsa", split="time")
+        scored = workspace.score(name, DATASET)
     return {
         "generated": True,
-        "workspace": str(home.path),
-        **home.stats(DATASET),
+        "workspace": str(workspace.path),
+        **workspace.stats(DATASET),
         "model": "demo",
         "scored": scored["scored"],
     }

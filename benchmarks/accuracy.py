@@ -15,18 +15,22 @@ import numpy as np
 import polars as pl
 from common import DATA, SCRATCH, timed
 from scipy import sparse
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from fauxward import Workspace, problems, pulling
-from fauxward.ml import evaluation, explain, metrics
-from fauxward.ml.encoders import encode, fit_encoder
-from fauxward.ml.method import Choices
-from fauxward.ml.methods import METHODS
-from fauxward.ml.splits import Fold, Split
-from fauxward.ml.texts import Texts
-from fauxward.ml.usergraph import UserGraph
-from fauxward.ml.users import UserData
-from fauxward.problems import Request
+from fauxward import Workspace
+from fauxward.ml import explain
+from fauxward.ml.data.usergraph import UserGraph
+from fauxward.ml.data.users import UserData
+from fauxward.ml.evaluation.trial import Trial, predict
+from fauxward.ml.state import TrainOptions
+from fauxward.ml.tasks import TASKS
+from fauxward.ml.text.encoders import encode, fit_encoder
+from fauxward.ml.text.texts import Texts
+from fauxward.ml.validation import metrics
+from fauxward.ml.validation.splits import Fold, Split
+from fauxward.workflows import pulling, trials
+from fauxward.workflows.subjects import Request
 
 home = Workspace(SCRATCH / "accuracy", own_server=True)
 FILES = {
@@ -54,9 +58,9 @@ def developed_on(values, one_in):
     return np.array([zlib.crc32((value or "").encode()) % one_in == 0 for value in values])
 
 
-def show(title, trial, said, p, development=None):
+def show(title, trial, y_pred, p, development=None):
     def line(where):
-        found = trial.point(said, p, where)
+        found = trial.point(y_pred, p, where)
         mask, y = trial.target.mask, trial.y[trial.rows][where]
         found["ece"] = metrics.curves(p[where][:, mask].sum(axis=1), mask[y])["ece"]
         return " ".join(f"{name} {value}" for name, value in found.items())
@@ -66,25 +70,30 @@ def show(title, trial, said, p, development=None):
 
 
 def run(title, task, trial, method, development=None, without=None):
-    seconds, (models, said, p) = timed(trial.run, METHODS[task][method], without)
-    show(f"{title}, {method}{f' without {without}' if without else ''} ({seconds:.0f} s)", trial, said, p, development)
+    seconds, (models, y_pred, p) = timed(trial.run, TASKS[task].method(method), without)
+    show(
+        f"{title}, {method}{f' without {without}' if without else ''} ({seconds:.0f} s)", trial, y_pred, p, development
+    )
     return models
 
 
 def pheme():
     request = Request("comments", loaded("pheme"))
-    trial = problems.trial(home, request)
+    trial = trials.trial(home, request)
     data, development = trial.data, developed_on(trial.data.table["id"], 2)
     models = run("PHEME unseen event", "comments", trial, "ensemble", development)
     early = data.at("1h")
-    answers = (evaluation.answer(model, early, fold.test) for model, fold in zip(models, trial.folds, strict=True))
+    answers = (predict(model, early, fold.test) for model, fold in zip(models, trial.folds, strict=True))
     show("PHEME unseen event, first hour", trial, *map(np.concatenate, zip(*answers, strict=True)), development)
     faithfulness(models[0], data, [row for row in trial.folds[0].test.tolist() if 15 <= data.sizes[row] <= 60][:20])
     run("PHEME unseen event", "comments", trial, "ensemble", development, "graph")
-    for method in list(METHODS["comments"])[1:]:
+    for method in list(TASKS["comments"].methods)[1:]:
         run("PHEME unseen event", "comments", trial, method, development)
-    for title, choices in (("with the post", Choices(with_post=True)), ("fast encoder", Choices(encoder="fast"))):
-        run(f"PHEME unseen event, {title}", "comments", replace(trial, choices=choices), "ensemble", development)
+    for title, options in (
+        ("with the post", TrainOptions(with_post=True)),
+        ("fast encoder", TrainOptions(encoder="fast")),
+    ):
+        run(f"PHEME unseen event, {title}", "comments", replace(trial, options=options), "ensemble", development)
     random = replace(trial, split=Split("random"), folds=Split("random").folds(data.table, trial.y, 0))
     for method in ("ensemble", "fauxward", "tfidf"):
         run("PHEME random", "comments", random, method, development)
@@ -107,7 +116,7 @@ def faithfulness(model, data, rows):
         ids, why = data.contributors(row)["id"], explain.explain(model, data, row)
         kept = [np.ones(len(ids), bool), ~ids.is_in([each["id"] for each in why["evidence"]]).to_numpy()]
         kept += [random.permutation(len(ids)) >= 5 for _ in range(10)]
-        p = model.probabilities(data.variants(row, sparse.csr_array(np.array(kept))), np.arange(12))[:, 0]
+        p = expit(explain.odds(model, data, row, sparse.csr_array(np.array(kept))))
         cited, chance = cited + abs(p[1] - p[0]), chance + np.abs(p[2:] - p[0]).mean()
     print(f"Removing the five cited comments moves the score {cited / chance:.1f}x as much as five at random")
 
@@ -127,39 +136,41 @@ def priority(dataset, trial, development):
 
 
 def veracity():
-    trial = problems.trial(home, Request("comments", loaded("pheme9"), "veracity", ["false", "true"], group_by="story"))
+    trial = trials.trial(home, Request("comments", loaded("pheme9"), "veracity", ["false", "true"], group_by="story"))
     for method in ("ensemble", "tfidf"):
         run("PHEME false or true, unseen story", "comments", trial, method, developed_on(trial.data.table["story"], 2))
-    trial = problems.trial(home, Request("comments", loaded("re"), split="given", choices=Choices(with_post=True)))
+    trial = trials.trial(home, Request("comments", loaded("re"), split="given", options=TrainOptions(with_post=True)))
     for method in ("ensemble", "tfidf"):
         run("RumourEval 2019, given split", "comments", trial, method)
 
 
 def ced():
-    trial = problems.trial(home, Request("comments", loaded("ced")))
+    trial = trials.trial(home, Request("comments", loaded("ced")))
     for method in ("ensemble", "fauxward", "tfidf"):
         run("CED latest 20%", "comments", trial, method)
     priority("ced", trial, developed_on(trial.data.table["id"], 2))
 
 
 def wico():
-    base = problems.trial(home, Request("sharers", loaded("wico")))
+    base = trials.trial(home, Request("sharers", loaded("wico")))
     development = developed_on(base.data.table["author"], 2)
     for seed in range(2):
-        trial = replace(base, folds=base.split.folds(base.data.table, base.y, seed, 10), choices=Choices(seed=seed))
+        trial = replace(
+            base, folds=base.split.folds(base.data.table, base.y, seed, 10), options=TrainOptions(seed=seed)
+        )
         for method in ("ensemble", "gcnn", "statistics"):
             run(f"WICO authors unseen, seed {seed}", "sharers", trial, method, development)
 
 
 def spreaders():
-    trial = problems.trial(home, Request("users", loaded("wico"), "spreader"))
+    trial = trials.trial(home, Request("users", loaded("wico"), "spreader"))
     for method in ("ensemble", "label-propagation", "attributes"):
         run("WICO spreaders, posts unseen", "users", trial, method)
 
 
-def over_seeds(title, trials, figure):
-    for method in METHODS["users"].values():
-        found = [trial.point(*trial.run(method)[1:])[figure] for trial in trials]
+def over_seeds(title, draws, figure):
+    for method in map(TASKS["users"].method, TASKS["users"].methods):
+        found = [trial.point(*trial.run(method)[1:])[figure] for trial in draws]
         print(f"{title}, {method.name} | {figure} {np.mean(found):.3f} ± {np.std(found):.3f}", flush=True)
 
 
@@ -167,21 +178,19 @@ def few_labels(name, draws=5):
     """1,913 random labels and no attributes. The test is all other users outside the development quarter."""
     network = pulling.network(home, loaded(name))
     data = UserData(UserGraph(replace(network, users=network.users.select("id", "node", "name"))))
-    target, y = problems.labelled(home, Request("users", name), data.table, "user")
+    target, y = trials.labelled(home, Request("users", name), data.table, "user")
     tested = np.flatnonzero(~developed_on(data.table["id"], 4))
     labelled = (np.sort(np.random.default_rng(seed).permutation(len(y))[:1913]) for seed in range(draws))
     folds = (Fold("draw", train, np.setdiff1d(tested, train)) for train in labelled)
-    return [
-        evaluation.Trial(data, target, y, Split("random"), [fold], Choices(seed)) for seed, fold in enumerate(folds)
-    ]
+    return [Trial(data, target, y, Split("random"), [fold], TrainOptions(seed)) for seed, fold in enumerate(folds)]
 
 
 def users():
     for name in ("github", "twitch"):
         over_seeds(name, few_labels(name), "mcc")
-    cora = problems.trial(home, Request("users", loaded("cora")))
-    over_seeds("cora", [replace(cora, choices=Choices(seed)) for seed in range(3)], "accuracy")
-    base = problems.trial(home, Request("users", loaded("tolokers")))
+    cora = trials.trial(home, Request("users", loaded("cora")))
+    over_seeds("cora", [replace(cora, options=TrainOptions(seed)) for seed in range(3)], "accuracy")
+    base = trials.trial(home, Request("users", loaded("tolokers")))
     tables = (base.data.table.with_columns(split=pl.col(name)) for name in ("split", "split1", "split2"))
     over_seeds("tolokers", [replace(base, folds=base.split.folds(table, base.y, 0)) for table in tables], "auc")
 
@@ -223,8 +232,8 @@ def node2vec():
         x = found["data"][np.argsort(found["IDs"].astype(int))]
         return LogisticRegression(max_iter=1000).fit(x[fold.train], y[fold.train]).predict(x[fold.test])
 
-    (ours, (_, said, _)), (peer, theirs) = timed(trial.run, METHODS["users"]["ensemble"]), timed(recipe)
-    mcc = [round(matthews_corrcoef(y[fold.test], each), 3) for each in (said, theirs)]
+    (ours, (_, y_pred, _)), (peer, theirs) = timed(trial.run, TASKS["users"].method("ensemble")), timed(recipe)
+    mcc = [round(matthews_corrcoef(y[fold.test], each), 3) for each in (y_pred, theirs)]
     print(f"github | ours {ours:.1f} s, node2vec {peer:.1f} s, {peer / ours:.0f}x; MCC {mcc[0]} against {mcc[1]}")
 
 

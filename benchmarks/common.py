@@ -48,7 +48,7 @@ def _page_script(path, view, dataset):
     import streamlit as st
 
     from fauxward import Workspace
-    from fauxward.dashboard import ui
+    from fauxward.dashboard.components import ui
 
     held = vars(ui).setdefault("held", {})
     ui.workspace = lambda: held.get(path) or held.setdefault(path, Workspace(path, own_server=True))

@@ -14,8 +14,9 @@ import torch
 from common import SCRATCH, best, peak_memory, row, timed, workspace
 from sklearn.metrics import matthews_corrcoef
 
-from fauxward import learning, problems, pulling
 from fauxward.graphdb import scores
+from fauxward.workflows import pulling
+from fauxward.workflows.subjects import Request, subjects_of
 
 
 def bare_import(folder):
@@ -57,11 +58,14 @@ def main(divisor):
         print(f"attributes pulled in {timed(pulling.users, home, 'big')[0]:.0f} s", flush=True)
 
         training = timed(home.train, "users", "big", "default")[0]
-        request = problems.Request("users", "big")
+        request = Request("users", "big")
         scoring, rows = timed(
-            lambda: learning.load(home, home.store.card("default")).scores(problems.subjects(home, request))
+            lambda: training.load(home, home.store.card("default")).scores(subjects_of(home, request))
         )
-        run = {name: home.store.card("default")[name] for name in ("task", "target", "classes", "concern", "threshold")}
+        run = {
+            name: home.store.card("default")[name]
+            for name in ("task", "of", "target", "classes", "concern", "threshold")
+        }
         writing = timed(
             scores.write_run,
             home.db,
@@ -81,9 +85,9 @@ def main(divisor):
             flush=True,
         )
         home.train("users", "big", "cutdown", method="cutdown", evaluate=False)
-        data = problems.subjects(home, request)
+        data = subjects_of(home, request)
         data = data.among(np.flatnonzero(data.table["id"].is_in(tested["id"].implode())))
-        found = tested.join(learning.load(home, home.store.card("cutdown")).scores(data), on="id")
+        found = tested.join(training.load(home, home.store.card("cutdown")).scores(data), on="id")
         print(
             f"MCC of cutdown: {matthews_corrcoef(found['spreads'], found['predicted'] == 'spreader'):.3f}", flush=True
         )

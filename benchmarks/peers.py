@@ -8,9 +8,10 @@ import torch
 import zstandard
 from textblob import TextBlob
 from torch_geometric.nn import dense_diff_pool
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_dense_adj, to_dense_batch
 
-from fauxward.ml.diffpool import FauxWard
+from fauxward.ml.nn.fauxward import FauxWard
 
 BATCH = 10_000
 MERGE_POSTS = """UNWIND $rows AS row
@@ -86,13 +87,13 @@ def polarities(texts):
 class DenseFauxWard(FauxWard):
     """The same network and weights, over padded dense batches with PyG's `dense_diff_pool`."""
 
-    def forward(self, graphs):
-        edges = graphs.adj_t.to_sparse_coo()
-        adjacency = to_dense_adj(edges.indices(), graphs.batch, edges.values())
-        x, mask = to_dense_batch(graphs.x, graphs.batch)
-        h = (adjacency @ self.convolve(x)).relu()
+    def forward(self, x, edge_index, batch):
+        edge_index, weights = gcn_norm(edge_index.as_tensor(), num_nodes=len(x))
+        adjacency = to_dense_adj(edge_index, batch, weights)
+        x, mask = to_dense_batch(x, batch)
+        h = (adjacency @ self.conv(x)).relu()
         h, pooled, _, _ = dense_diff_pool(h, adjacency, self.assign(h), mask)
-        return self.read_out(h, pooled, graphs.ptr.diff())
+        return self.read_out(h, pooled, batch.bincount())
 
 
 def dump_lines(path):

@@ -20,7 +20,7 @@ from fauxward.ingest.load import read
 from fauxward.ingest.options import Options
 from fauxward.ingest.rejects import Rejects
 from fauxward.ingest.sink import Sink
-from fauxward.tablefiles import write_table
+from fauxward.output.tablefiles import write_table
 
 WRITERS = run_path(str(Path(__file__).parents[1] / "tests/writers.py"))["WRITERS"]
 SAMPLES = """reddit_api/thread_3hahrw.json pushshift/test_comments.json twitter_v1/tweets.jsonl

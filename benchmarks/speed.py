@@ -19,15 +19,19 @@ import torch
 import unattended
 from common import DATA, SCRATCH, best, open_page, peak_memory, row, timed, workspace
 
-from fauxward import problems, pulling
 from fauxward.core.files import remove
 from fauxward.graphdb import scores
-from fauxward.graphdb.threads import pull_threads
-from fauxward.ml import training
-from fauxward.ml.diffpool import BLOCK, FauxWard
-from fauxward.ml.method import Choices
-from fauxward.ml.methods import fauxward as paper
-from fauxward.ml.polarity import polarity
+from fauxward.graphdb.read.threads import pull_threads
+from fauxward.ml.estimators import network
+from fauxward.ml.features.block import Features
+from fauxward.ml.features.texts import lsa_vectors
+from fauxward.ml.features.threads import paper_graphs
+from fauxward.ml.linalg import batches
+from fauxward.ml.nn.fauxward import FauxWard
+from fauxward.ml.state import TrainingSplit
+from fauxward.ml.text.polarity import polarity
+from fauxward.workflows import pulling
+from fauxward.workflows.subjects import Request, subjects_of
 
 c = pl.col
 CED = DATA / "CED_Dataset.tar.xz"
@@ -63,13 +67,11 @@ def ced_rows():
     return rows
 
 
-def epoch(network, graphs, rows, block=1):
+def epoch(network, graphs, rows):
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     for batch in np.array_split(rows, len(rows) // 32):
         optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(
-            network(graphs.batch(batch, block=block)), torch.from_numpy(batch % 2)
-        ).backward()
+        torch.nn.functional.cross_entropy(network(*graphs.batch(batch)), torch.from_numpy(batch % 2)).backward()
         optimiser.step()
 
 
@@ -94,13 +96,13 @@ def load():
 
 
 def ced():
-    epochs, infer = [], training.infer
-    training.infer = lambda *arguments: epochs.append(1) or infer(*arguments)  # called once an epoch, for validation
+    epochs, infer = [], network.infer
+    network.infer = lambda *arguments: epochs.append(1) or infer(*arguments)  # called once an epoch, for validation
     with workspace() as home:
         with peak_memory() as peaks:
             loading = timed(home.ingest, CED, "ced")[0]
             learning = timed(home.train, "comments", "ced", "paper", method="fauxward", evaluate=False)[0]
-            count, training.infer = len(epochs) - 1, infer
+            count, network.infer = len(epochs) - 1, infer
             scoring = timed(home.score, "paper", "ced")[0]
         print(
             f"CED: ingest {loading:.0f} s, train {learning:.0f} s ({count} epochs), score {scoring:.0f} "
@@ -115,26 +117,26 @@ def ced():
         slow_polarity, moods = timed(peers.polarities, some := [each["text"] for each in rows])
         assert np.allclose(moods, polarity(pl.Series(some)))
 
-        data = problems.subjects(home, problems.Request("comments", "ced"))
+        data = subjects_of(home, Request("comments", "ced"))
         everyone = np.random.default_rng(0).permutation(len(data))
-        features, graphs = timed(lambda: paper.featurise(data, paper.prepare(data, everyone, Choices())))
+        split = TrainingSplit.whole(np.full(len(data), -1), classes=0)
+        features, graphs = timed(lambda: paper_graphs(Features(data).fit([lsa_vectors], split)))
         ours, dense = FauxWard(graphs.width, 2).eval(), peers.DenseFauxWard(graphs.width, 2).eval()
         dense.load_state_dict(ours.state_dict())
         torch.testing.assert_close(
-            ours(graphs.batch(everyone[:8], block=BLOCK)), dense(graphs.batch(everyone[:8])), atol=1e-4, rtol=1e-3
+            ours(*graphs.batch(everyone[:8])), dense(*graphs.batch(everyone[:8])), atol=1e-4, rtol=1e-3
         )
         part = everyone[:: PART // 2]
         scale = data.sizes.sum() / data.sizes[part].sum()
         slow_epoch = timed(epoch, dense, graphs, part)[0] * scale
         row(
             "A training epoch on CED, against dense DiffPool",
-            best(partial(epoch, ours, graphs, everyone, BLOCK))[0],
+            best(partial(epoch, ours, graphs, everyone))[0],
             slow_epoch,
             20,
         )
         slow_forward = (
-            timed(infer, dense, lambda network, rows: network(graphs.batch(rows)), training.batches(part, 32))[0]
-            * scale
+            timed(infer, dense, lambda network, rows: network(*graphs.batch(rows)), batches(part, 32))[0] * scale
         )
         recipe = slow_pull + slow_polarity * PART + features + slow_forward
         data = graphs = threads = texts = None
@@ -190,8 +192,11 @@ def writes():
         def merge(name):
             peers.merge_threads(home.db, f"peer {name}", csv_rows(path))
 
+        def ingest(name):
+            assert home.ingest(path, name)["route"] == "bolt"
+
         # In turns, and the best of three, so that the server is as warm for one as for the other.
-        turns = [(timed(home.ingest, path, name)[0], timed(merge, name)[0]) for name in ("a", "b", "all")]
+        turns = [(timed(ingest, name)[0], timed(merge, name)[0]) for name in ("a", "b", "all")]
         count = "MATCH (n:Post|Comment|User {dataset: $d})-[r:WROTE|REPLIES_TO]->() RETURN count(r)"
         assert home.db.value(count, d="all") == home.db.value(count, d="peer all")
         row("Writing 100,000 comments over Bolt, against MERGE", *map(min, zip(*turns, strict=True)), 1.3)
@@ -215,7 +220,7 @@ def write_scores():
         ids.to_frame().write_csv(home.path / "users.csv")
         home.ingest(home.path / "users.csv", "g")
         rows = rows.join(pulling.users(home, "g").select("id", "node"), on="id")
-        run = {"model": "m", "task": "users", "store": home.db.stamp("g").store}
+        run = {"model": "m", "task": "users", "of": "user", "store": home.db.stamp("g").store}
         ours = timed(scores.write_run, home.db, "g", run, rows)[0]
         peer = timed(lambda: peers.set_scores(home.db, "g", rows.drop("node", "caveat").to_dicts()))[0]
         assert home.db.value("MATCH (u:User)-[s:SCORED]->() WHERE s.concern = u.concern RETURN count(s)") == len(ids)
@@ -268,7 +273,7 @@ def follows(edges, first, again):
 
         seeds = graph.id[: 128 * 20]
         loader = home.loader("g", (10, 5), ids=seeds, directed=True, batch_size=128)
-        ours, batches = best(lambda: list(loader))
+        ours, sampled = best(lambda: list(loader))
         peer, theirs = best(
             lambda: [
                 peers.sampled_batch(home.db, "g", seeds[at : at + 128], graph.x, index)
@@ -276,7 +281,7 @@ def follows(edges, first, again):
             ],
             2,
         )
-        assert 0.6 < batches[0].num_edges / theirs[0][1].size(1) <= 1  # we do not sample from a user twice
+        assert 0.6 < sampled[0].num_edges / theirs[0][1].size(1) <= 1  # we do not sample from a user twice
         row(f"Sampled batches at {title}, against a query a batch", ours, peer, 50)
         if edges > 10**7:
             pages(home, "g", title, user=graph.id[5])

@@ -8,8 +8,8 @@ import generated
 import psutil
 from common import best, workspace
 
-from fauxward import cluster
 from fauxward.jobs.history import History
+from fauxward.workflows import scoring
 
 JOB = """[jobs.a]
 dataset = "d"
@@ -49,7 +49,7 @@ def ray():
         ray.init(num_cpus=1, include_dashboard=False, logging_level="ERROR")
         local, seconds = best(lambda: home.cache.clear("d") or home.score("m", "d"), 2)[0], {}
         for parts in (1, 11):
-            cluster.PART = -(-1000 // parts)
+            scoring.PART = -(-1000 // parts)
             seconds[parts] = best(lambda: home.score("m", "d", ray="auto"), 2)[0]
         print(
             f"Locally {local:.2f} s; as one part {seconds[1]:.2f} s; each further part "

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-TASKS = {"comments": "post", "sharers": "post", "users": "user", "posts": "post"}  # and what each scores
-
 # MediaEval 2022's conspiracy categories, in the order of its files, and the class behind each of its codes.
 CATEGORIES = (
     "suppressed-cures",
@@ -16,7 +14,7 @@ CATEGORIES = (
     "new-world-order",
     "satanism",
 )
-STANCES = {"1": "none", "2": "discusses", "3": "promotes"}
+CATEGORY_CLASSES = {"1": "none", "2": "discusses", "3": "promotes"}
 SPREADERS = {"1": "regular", "2": "spreader"}
 
 # In order of precedence: with the classes true, false and unverified, only false is of concern.

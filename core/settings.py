@@ -4,9 +4,9 @@ import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from fauxward.core.errors import InputError, unknown
+from fauxward.core.values import Json
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def secret(name: str) -> str:
     return Path(path).read_text(encoding="utf-8").rstrip("\r\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> Json:
     """The file's contents; nothing if there is no file."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}

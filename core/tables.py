@@ -1,5 +1,6 @@
 """The columnar tables that ingest, graphdb and ml exchange."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -7,41 +8,34 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fauxward.core import schema
+
 Array: TypeAlias = NDArray[Any]
 TIME = pl.Datetime("ms", "UTC")
 TEXTS = pl.List(pl.String)
+TYPES: dict[str, pl.DataType] = {
+    "text": pl.String(),
+    "integer": pl.Int64(),
+    "number": pl.Float64(),
+    "boolean": pl.Boolean(),
+    "time": TIME,
+    "texts": TEXTS,
+    "numbers": pl.List(pl.Float64),
+}
 
-# What a post or comment stores, besides its id and its place in the thread.
-CONTENT = pl.Schema(
-    {
-        "text": pl.String(),
-        "created_at": TIME,
-        "time_estimated": pl.Boolean(),
-        "edited_at": TIME,
-        "deleted": pl.Boolean(),  # on its platform; what is left of its text is then all that is kept
-        "expected_comments": pl.Int64(),  # of a post, where its source counted replies that it did not give
-        "likes": pl.Int64(),
-        "likes_seen_at": TIME,
-        "url": pl.String(),
-        "links": TEXTS,
-        "media": TEXTS,
-        "images": pl.Int64(),
-        "community": pl.String(),
-        "event": pl.String(),
-        "story": pl.String(),
-        "split": pl.String(),
-    }
-)
+
+def columns_of(properties: Iterable[schema.Property]) -> pl.Schema:
+    return pl.Schema({each.name: TYPES[each.type] for each in properties})
+
+
+CONTENT = columns_of(schema.CONTENT + schema.OF_POSTS)  # besides an id and a place in the thread
 # An item is a post or a comment. `is_post` is null where the file leaves that to `parent` and `thread`.
 ITEM = pl.Schema(
     {"id": pl.String(), "is_post": pl.Boolean(), "parent": pl.String(), "thread": pl.String(), "author": pl.String()}
     | dict(CONTENT)
 )
-# What a user stores besides its id and any attributes.
-PROFILE = pl.Schema({"name": pl.String(), "created_at": TIME, "split": pl.String()})
-SHARE = pl.Schema(
-    {"user": pl.String(), "post": pl.String(), "created_at": TIME, "delay": pl.Int64(), "record_key": pl.String()}
-)
+PROFILE = columns_of(schema.PROFILE)  # besides an id and any attributes
+SHARE = pl.Schema({"user": pl.String(), "post": pl.String()} | dict(columns_of(schema.SHARED.properties)))
 HAS_IMAGE = ((pl.col("images") > 0) | (pl.col("media").list.len() > 0)).fill_null(False)
 LABEL = pl.Schema({"of": pl.String(), "id": pl.String(), "target": pl.String(), "class": pl.String()})
 PLACE = pl.Schema({"file": pl.UInt32(), "line": pl.UInt32()})  # where a row stood; `file` is a place in a list
@@ -151,13 +145,13 @@ def without_labels_of(dropped: pl.DataFrame, kept: pl.DataFrame, labels: pl.Data
     )
 
 
-def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    """Give the frame the schema's columns, null where it lacks one, ahead of its own others."""
+def conform(frame: pl.DataFrame, wanted: pl.Schema) -> pl.DataFrame:
+    """Give the frame the wanted columns, null where it lacks one, ahead of its own others."""
     filled = frame.with_columns(
         pl.col(name).cast(kind) if name in frame else pl.repeat(None, pl.len(), dtype=kind).alias(name)
-        for name, kind in schema.items()
+        for name, kind in wanted.items()
     )
-    return filled.select(*schema, pl.exclude(*schema))
+    return filled.select(*wanted, pl.exclude(*wanted))
 
 
 def positions(values: pl.Series, among: pl.Series) -> Array:

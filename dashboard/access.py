@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from fauxward.core.access import is_loopback
 from fauxward.core.errors import InputError
-from fauxward.dashboard import ui
-from fauxward.serving import is_loopback
+from fauxward.dashboard.components import ui
 
 
 def is_public() -> bool:

@@ -6,7 +6,8 @@ from contextlib import suppress
 import streamlit as st
 
 from fauxward.core.errors import ConnectionLostError, DatabaseError, FauxwardError
-from fauxward.dashboard import access, ui
+from fauxward.dashboard import access
+from fauxward.dashboard.components import ui
 from fauxward.dashboard.views import cypher, data, jobs, models, post, queue, user
 
 st.set_page_config("Fauxward", "🔎", layout="wide", menu_items={})

@@ -1,69 +1,30 @@
 """The graph as pages of plain values and back, through Bolt alone, so that it works on any server."""
 
-import base64
 from collections.abc import Iterable, Iterator
 from itertools import compress
 from typing import Any
 
 import numpy as np
-import pytz
-from neo4j import spatial, time
 
+from fauxward.core import schema
 from fauxward.core.tables import Array
+from fauxward.core.values import Json
 from fauxward.graphdb import erasure
 from fauxward.graphdb.columns import in_pages
+from fauxward.graphdb.cypher import EACH_NODE, labels_where
 from fauxward.graphdb.database import Database
-from fauxward.graphdb.schema import EACH_NODE
+from fauxward.graphdb.encoding import decoded, encoded
 
 PAGE = 10_000
-OURS = "Post|Comment|User|Label|ScoreRun|FauxwardTarget|FauxwardLoad"
-# Text is far quicker to move than the driver's own temporal objects, so the usual times travel as text.
-TIMES = ("created_at", "likes_seen_at", "at")
-
-
-def _encoded(value: Any) -> Any:
-    """A value as JSON can hold it. No property is a map, so a map can stand for the types that JSON lacks."""
-    match value:
-        case str() | int():
-            return value
-        case spatial.Point():
-            return {"point": [value.srid, *value]}
-        case time.Duration():
-            return {"Duration": [value.months, value.days, value.seconds, value.nanoseconds]}
-        case time.Date() | time.Time() | time.DateTime():
-            return {
-                type(value).__name__: value.iso_format(),
-                "zone": getattr(getattr(value, "tzinfo", None), "zone", None),
-            }
-        case list():
-            return [_encoded(each) for each in value]
-        case bytes():
-            return {"bytes": base64.b64encode(value).decode()}
-        case float() if not np.isfinite(value):
-            return {"float": str(value)}
-    return value
-
-
-def _decoded(value: Any) -> Any:
-    match value:
-        case list():
-            return [_decoded(each) for each in value]
-        case {"float": text}:
-            return float(text)
-        case {"bytes": text}:
-            return base64.b64decode(text)
-        case {"point": [srid, *place]}:
-            return (spatial.WGS84Point if srid in (4326, 4979) else spatial.CartesianPoint)(place)
-        case {"Duration": [months, days, seconds, nanoseconds]}:
-            return time.Duration(months=months, days=days, seconds=seconds, nanoseconds=nanoseconds)
-        case {"DateTime": text, "zone": zone}:
-            moment = time.DateTime.from_iso_format(text)
-            return moment.astimezone(pytz.timezone(zone)) if zone else moment
-        case {"Date": text}:
-            return time.Date.from_iso_format(text)
-        case {"Time": text}:
-            return time.Time.from_iso_format(text)
-    return value
+OF_A_DATASET = labels_where(lambda kind: kind.scope == "dataset")
+OF_THE_WORKSPACE = labels_where(lambda kind: kind.scope == "workspace" and kind is not schema.STORE)
+KEPT = labels_where(lambda kind: kind.erasure == "never")  # through a restore too
+WHOLE = {kind.label: kind.pending for kind in schema.NODES if kind.whole}
+PENDING = "|".join(WHOLE.values())
+# Text is far quicker to move than the driver's own temporal objects, so our times travel as text.
+TIMES = sorted(
+    {each.name for kind in (*schema.NODES, *schema.EDGES) for each in kind.properties if each.type == "time"}
+)
 
 
 def _properties(variable: str) -> str:
@@ -76,29 +37,22 @@ def _properties(variable: str) -> str:
     return f"{variable} {{.*, {', '.join(times)}}}"
 
 
-def _packed(maps: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [
-        {
-            name: value if type(value) in (str, int, dict) else _encoded(value)
-            for name, value in each.items()
-            if value is not None
-        }
-        for each in maps
-    ]
+def _packed(maps: list[Json]) -> list[Json]:
+    return [{name: encoded(value) for name, value in each.items() if value is not None} for each in maps]
 
 
-def dump(db: Database, *, everything: bool) -> Iterator[dict[str, Any]]:
+def dump(db: Database, *, everything: bool) -> Iterator[Json]:
     """Pages of nodes, then of edges. Holding the gateway's lock meanwhile keeps our own writers waiting.
 
     Unless `everything`, the nodes are ours and those that people attached directly to ours.
     """
     with db.write() as write:
         yield {"writes": write.revision}
-        ours = f"(n:{OURS} AND n.dataset IN $datasets OR n:FauxwardDataset|FauxwardErased)"
-        match = "MATCH (n) WHERE NOT n:FauxwardStore|PendingScoreRun" if everything else f"MATCH (n) WHERE {ours}"
+        ours = f"(n:{OF_A_DATASET} AND n.dataset IN $datasets OR n:{OF_THE_WORKSPACE})"
+        match = f"MATCH (n) WHERE NOT n:FauxwardStore|{PENDING}" if everything else f"MATCH (n) WHERE {ours}"
         own = nodes = np.unique(np.array(db.value(f"{match} RETURN collect(id(n))", datasets=db.datasets()), np.int64))
         if not everything:
-            attached = f"{EACH_NODE} MATCH (n)--(m) WHERE NOT m:PendingScoreRun RETURN collect(DISTINCT id(m))"
+            attached = f"{EACH_NODE} MATCH (n)--(m) WHERE NOT m:{PENDING} RETURN collect(DISTINCT id(m))"
             found = in_pages(lambda page: np.array(db.value(attached, nodes=page), np.int64), own, "attached nodes")
             nodes = np.unique(np.concatenate([own, *found]))
         kept = np.zeros(int(nodes.max(initial=0)) + 2, bool)
@@ -124,35 +78,35 @@ def _quoted(name: str) -> str:
     return "`" + name.replace("\\u0060", "`").replace("`", "``") + "`"
 
 
-def _setting(variable: str, maps: list[dict[str, Any]]) -> tuple[str, dict[str, Any]]:
+def _setting(variable: str, maps: list[Json]) -> tuple[str, Json]:
     """Cypher that gives the variable the properties of row `i`, and its parameters."""
     times = {name: [each[name]["time"] if "time" in _map(each.get(name)) else None for each in maps] for name in TIMES}
     times = {name: values for name, values in times.items() if any(values)}
-    plain = [{name: _decoded(value) for name, value in each.items() if "time" not in _map(value)} for each in maps]
+    plain = [{name: decoded(value) for name, value in each.items() if "time" not in _map(value)} for each in maps]
     more = "".join(f", {variable}.{name} = coalesce(datetime(${name}[i]), {variable}.{name})" for name in times)
     return f"SET {variable} = $maps[i]{more}" if maps else "", {"maps": plain, **times}
 
 
-def _map(value: Any) -> dict[str, Any]:
+def _map(value: Any) -> Json:
     return value if type(value) is dict else {}
 
 
 def restore(
-    db: Database, pages: Iterable[dict[str, Any]], datasets: list[str], format: int, *, everything: bool
+    db: Database, pages: Iterable[Json], datasets: list[str], format: int, *, everything: bool
 ) -> dict[str, int]:
     """Replace what is stored, but for tombstones, and count what was erased again because of those.
 
-    Datasets and score runs appear only at the end, in one write.
+    Datasets and runs appear only at the end, in one write.
     """
     old = sorted({*db.datasets(), *(db.interrupted_restore() or ())})
     for name in set(datasets) - set(old):
-        db.claim(name)
+        db.check_new_name(name)
     with db.write() as write:
         write.run("MATCH (s:FauxwardStore) SET s.restoring = $names, s.uid = randomUUID()", names=old + datasets)
         write.run("MATCH (d:FauxwardDataset) DETACH DELETE d")
     for name in old:
         erasure.forget_dataset(db, name)
-    leftovers = "NOT n:FauxwardStore|FauxwardErased" if everything else "n:FauxwardRestoring"
+    leftovers = f"NOT n:{KEPT}" if everything else "n:FauxwardRestoring"
     erasure.delete(db, "", db.value(f"MATCH (n) WHERE {leftovers} RETURN collect(id(n))"))
     node: Array = np.zeros(0, np.int64)
     survivors = set[int]()
@@ -175,7 +129,7 @@ def restore(
             page = _rows(
                 page, [not survivors.issuperset(ends) for ends in zip(page["sources"], page["targets"], strict=True)]
             )
-        for start in range(0, len(page.get("ids", page.get("sources", ()))), 2 * PAGE):
+        for start in range(0, len(page.get("ids") or page.get("sources") or ()), 2 * PAGE):
             some = slice(start, start + 2 * PAGE)
             clause, parameters = _setting("x", page["maps"][some])
             with db.write() as write:
@@ -199,19 +153,17 @@ def restore(
             "MATCH (d:PendingFauxwardDataset) WHERE d.name IN $changed SET d.revision = $revision",
             changed=[name for name, counts in erased.items() if any(counts.values())],
         )
-        write.run("MATCH (n:FauxwardRestoring:PendingScoreRun) REMOVE n:PendingScoreRun SET n:ScoreRun")
-        write.run(
-            "MATCH (n:FauxwardRestoring:PendingFauxwardDataset) REMOVE n:PendingFauxwardDataset SET n:FauxwardDataset"
-        )
+        for label, pending in WHOLE.items():
+            write.run(f"MATCH (n:FauxwardRestoring:{pending}) REMOVE n:{pending} SET n:{label}")
         write.run("MATCH (n:FauxwardRestoring) REMOVE n:FauxwardRestoring")
         write.run("MATCH (s:FauxwardStore) REMOVE s.restoring SET s.format = $format", format=format)
     db.migrate()
     return {kind: sum(counts[kind] for counts in erased.values()) for kind in ("users", "posts_and_comments")}
 
 
-def _still_there(db: Database, page: dict[str, Any]) -> set[int]:
+def _still_there(db: Database, page: Json) -> set[int]:
     """Those of other people's nodes that this server still holds unchanged. They are linked to again, not copied."""
-    if any(name in OURS.split("|") or name.startswith("Fauxward") for name in page["labels"]):
+    if any(kind.label in page["labels"] for kind in schema.NODES):
         return set()
     saved = dict(zip(page["ids"], page["maps"], strict=True))
     match = f"{EACH_NODE} WITH n, i WHERE labels(n) = $labels AND NOT n:FauxwardRestoring RETURN i, {_properties('n')}"
@@ -219,12 +171,13 @@ def _still_there(db: Database, page: dict[str, Any]) -> set[int]:
     return {id for id, properties in found if _packed([properties]) == [saved[id]]}
 
 
-def _rows(page: dict[str, Any], kept: list[bool]) -> dict[str, Any]:
+def _rows(page: Json, kept: list[bool]) -> Json:
     columns = page.keys() & {"ids", "sources", "targets", "maps"}
     return page | {name: list(compress(page[name], kept)) for name in columns}
 
 
 def _while_restoring(labels: list[str]) -> list[str]:
     """Whatever a dataset's name does not lead to is marked, so that a second attempt can clear it away."""
-    hidden = [f"Pending{name}" if name in ("ScoreRun", "FauxwardDataset") else name for name in labels]
-    return labels if {"Post", "Comment", "User", "Label"} & set(labels) else [*hidden, "FauxwardRestoring"]
+    if any(name in OF_A_DATASET.split("|") and name not in WHOLE for name in labels):
+        return labels
+    return [*(WHOLE.get(name, name) for name in labels), "FauxwardRestoring"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,8 @@ import polars as pl
 from fauxward.core.files import remove, replacing
 from fauxward.graphdb.database import Database
 
-LAYOUT = 3  # raise when a pull returns something else
+Values: TypeAlias = dict[str, Any]  # tables, arrays and dictionaries, by name
+LAYOUT = 4  # raise when a pull returns something else
 UNREADABLE = (OSError, EOFError, ValueError, pl.exceptions.PolarsError)  # absent, or partly deleted
 READERS: dict[str, Callable[[Path], Any]] = {
     ".npy": lambda path: np.asarray(np.load(path, "c")),
@@ -29,7 +30,7 @@ def _digest(*parts: object) -> str:
 
 @dataclass
 class Earlier:
-    values: dict[str, Any]
+    values: Values
     revision: int
     step: int
 
@@ -48,7 +49,7 @@ class Cache:
         version: object = None,
         step: int = 0,
         refresh: Callable[[Earlier], Mapping[str, Any]] | None = None,
-    ) -> dict[str, Any]:
+    ) -> Values:
         """Tables and arrays by name. Arrays are memory-mapped, and writing to one never reaches the disk.
 
         `version` and the counter `step` stand for whatever else the values depend on. If only `step` or our own
@@ -88,6 +89,6 @@ def _write(folder: Path, values: Mapping[str, Any]) -> None:
     (folder / "contents").write_text(" ".join(path.name for path in folder.iterdir()))
 
 
-def _read(folder: Path) -> dict[str, Any]:
+def _read(folder: Path) -> Values:
     paths = [folder / name for name in (folder / "contents").read_text().split()]
     return {path.stem: READERS[path.suffix](path) for path in paths}

@@ -11,7 +11,7 @@ import polars as pl
 
 from fauxward.core.progress import track
 from fauxward.core.tables import TEXTS, TIME, Array
-from fauxward.graphdb import schema
+from fauxward.graphdb.cypher import EACH_NODE, nodes_of
 from fauxward.graphdb.database import Database
 
 T = TypeVar("T")
@@ -83,13 +83,13 @@ def in_pages(read: Callable[[list[Any]], T], keys: Array | pl.Series, what: str,
 
 def read_nodes(db: Database, nodes: Array, more: str, columns: Columns, what: str, **parameters: Any) -> pl.DataFrame:
     """Columns of the nodes with these internal ids. The node is `n`, and `more` may match further."""
-    match = f"{schema.EACH_NODE} {more}"
+    match = f"{EACH_NODE} {more}"
     return pl.concat(in_pages(lambda page: read_table(db, match, columns, nodes=page, **parameters), nodes, what))
 
 
 def all_nodes(db: Database, dataset: str, label: str) -> Array:
     """Internal ids, in the order of the store."""
-    return np.sort(np.array(db.value(f"{schema.nodes(label)} RETURN collect(id(n))", dataset=dataset), np.int64))
+    return np.sort(np.array(db.value(f"{nodes_of(label)} RETURN collect(id(n))", dataset=dataset), np.int64))
 
 
 def find_nodes(db: Database, dataset: str, label: str, ids: pl.Series) -> pl.DataFrame:

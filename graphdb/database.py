@@ -5,7 +5,7 @@ import logging
 import re
 import shutil
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -13,10 +13,13 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
+from fauxward.core import schema
 from fauxward.core.errors import ConnectionLostError, DatabaseError, InputError, unknown
-from fauxward.graphdb import migrations, schema
-from fauxward.graphdb.local import LocalNeo4j
-from fauxward.graphdb.server import Address
+from fauxward.core.results.scores import Inputs
+from fauxward.graphdb import migrations
+from fauxward.graphdb.cypher import CONSTRAINTS, EACH_NODE, NAMES, nodes_of
+from fauxward.graphdb.server.local import LocalNeo4j
+from fauxward.graphdb.server.process import Address
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 T = TypeVar("T")
@@ -33,6 +36,9 @@ class Stamp:
     outside: int | None  # moves with each transaction that the gateway did not make; None if the server will not say
     revision: int
 
+    def as_inputs(self) -> Inputs:
+        return {"store": self.store, "outside": self.outside, "revision": self.revision}
+
 
 @dataclass
 class Write:
@@ -45,6 +51,13 @@ class Write:
     def run(self, cypher: str, /, **parameters: Any) -> list[neo4j.Record]:
         return list(self.transaction.run(cypher, {"dataset": self.dataset, "revision": self.revision} | parameters))
 
+    def declare(self, properties: Iterable[str]) -> None:
+        """Make names that the schema lacks. Each takes a transaction of its own, which is counted here as ours."""
+        known = self.run("CALL db.propertyKeys() YIELD propertyKey RETURN collect(propertyKey)")[0][0]
+        if new := sorted(set(properties) - set(known)):
+            self.run("UNWIND $names AS name CALL db.createProperty(name) RETURN 0", names=new)
+            self.run("MATCH (s:FauxwardStore) SET s.writes = s.writes + $count", count=len(new))
+
     def stamp(self, posts: list[int] | None = None, *, erased: bool = False) -> None:
         """Record that the dataset's graph changed, and with it the threads of these post nodes.
 
@@ -53,7 +66,7 @@ class Write:
         more = ", d.erasures = $revision" if erased else ""
         self.run(f"MATCH (d:FauxwardDataset {{name: $dataset}}) SET d.revision = $revision{more}")
         if posts:
-            self.run(f"{schema.EACH_NODE} AND n:Post SET n.revision = $revision", nodes=posts)
+            self.run(f"{EACH_NODE} AND n:Post SET n.revision = $revision", nodes=posts)
 
 
 class Database:
@@ -133,9 +146,9 @@ class Database:
     def _declare_schema(self) -> None:
         with self.session(write=True) as session:
             # Managed transactions retry the deadlock of two first commands that race here.
-            session.execute_write(lambda tx: [tx.run(statement).consume() for statement in schema.CONSTRAINTS])
-            for procedure, names in schema.NAMES.items():
-                session.run(f"UNWIND $names AS name CALL db.{procedure}(name) RETURN 0", names=names.split()).consume()
+            session.execute_write(lambda tx: [tx.run(statement).consume() for statement in CONSTRAINTS])
+            for procedure, names in NAMES.items():
+                session.run(f"UNWIND $names AS name CALL db.{procedure}(name) RETURN 0", names=names).consume()
 
     def migrate(self) -> None:
         """Bring an older store up to date. Its format is raised last, so the next command redoes what a kill cut."""
@@ -182,12 +195,12 @@ class Database:
             self.refuse_half_restored()
             raise unknown("dataset", dataset, known)
 
-    def claim(self, dataset: str) -> None:
+    def check_new_name(self, dataset: str) -> None:
         """Refuse a new dataset's name if nodes that are not ours already carry it."""
         if dataset in self.datasets():
             return
-        for label in ("Post", "Comment", "User"):
-            if self.value(f"{schema.nodes(label)} RETURN true LIMIT 1", dataset=dataset):
+        for label in (kind.label for kind in schema.NODES if kind.origin == "loaded"):
+            if self.value(f"{nodes_of(label)} RETURN true LIMIT 1", dataset=dataset):
                 raise InputError(
                     f"The database has {label} nodes with dataset '{dataset}' that Fauxward did not write. "
                     "Choose another name for the dataset."

@@ -2,21 +2,27 @@
 
 import polars as pl
 
+from fauxward.core import schema
 from fauxward.core.errors import InputError
 from fauxward.core.progress import track
-from fauxward.graphdb import schema, scores, tombstones
+from fauxward.graphdb import runs, tombstones
 from fauxward.graphdb.columns import all_nodes, find_nodes, read_nodes, read_table
+from fauxward.graphdb.cypher import EACH_NODE, labels_where, nodes_of, types_where
 from fauxward.graphdb.database import Database
-from fauxward.graphdb.schema import EACH_NODE
-from fauxward.graphdb.stored import below
+from fauxward.graphdb.read.stored import below
 from fauxward.graphdb.tombstones import Tombstones
 
 c = pl.col
 BATCH = 10_000
 KEY = {"id": ("n.id", pl.String()), "node": ("id(n)", pl.Int64())}
+OF_A_SUBJECT = types_where(lambda edge: edge.erasure == "with its subject")
+OWNED = labels_where(lambda node: node.erasure == "with its subject")
+WITH_THE_WORDS = types_where(lambda edge: edge.erasure == "with the words")
+WITH_AN_END = types_where(lambda edge: edge.erasure == "with an end")
+BY_PEOPLE = types_where(lambda edge: edge.origin == "person")
 JUDGEMENTS = (
-    "FOREACH (l IN [(n)-[:LABELLED|WAS_LABELLED]->(l:Label) | l] | DETACH DELETE l) "
-    "FOREACH (s IN [(n)-[s:SCORED]->() | s] | DELETE s)"
+    f"FOREACH (l IN [(n)-[:{OF_A_SUBJECT}]->(l:{OWNED}) | l] | DETACH DELETE l) "
+    f"FOREACH (s IN [(n)-[s:{OF_A_SUBJECT}]->() | s] | DELETE s)"
 )
 THREAD_OF = "MATCH (p:Post {dataset: $dataset, id: coalesce(w.thread, w.id)}) RETURN collect(DISTINCT id(p))"
 
@@ -41,15 +47,17 @@ def forget_post(db: Database, dataset: str, id: str) -> dict[str, int]:
 
 def forget_dataset(db: Database, dataset: str) -> dict[str, int]:
     """The dataset's own node goes last, so an interrupted run can be repeated. Erased ids stay remembered."""
-    scores.drop_runs(db, dataset, "MATCH (r:ScoreRun|PendingScoreRun {dataset: $dataset})")
-    found = {label: all_nodes(db, dataset, label).tolist() for label in ("Comment", "Post", "User")}
-    for nodes in found.values():
+    kinds, counts = [kind for kind in schema.NODES if kind.scope == "dataset"], {}
+    for kind in (kind for kind in kinds if kind.whole):
+        runs.drop(db, dataset, kind, f"MATCH (r:{kind.label}|{kind.pending} {{dataset: $dataset}})")
+    for kind in (kind for kind in kinds if not kind.whole):
+        match = nodes_of(kind.label) if "id" in kind.key else f"MATCH (n:{kind.label} {{dataset: $dataset}})"
+        nodes = sorted(db.value(f"{match} RETURN collect(id(n))", dataset=dataset))
         delete(db, dataset, nodes)
+        counts[kind.label] = len(nodes)
     with db.write(dataset) as write:
-        write.run("MATCH (n:Label {dataset: $dataset}) DETACH DELETE n")
-        write.run("MATCH (n:FauxwardTarget|FauxwardLoad {dataset: $dataset}) DETACH DELETE n")
         write.run("MATCH (d:FauxwardDataset {name: $dataset}) DETACH DELETE d")
-    return {"users": len(found["User"]), "posts_and_comments": len(found["Post"]) + len(found["Comment"])}
+    return {"users": counts["User"], "posts_and_comments": counts["Post"] + counts["Comment"]}
 
 
 def withdraw(db: Database, graves: Tombstones, withdrawn: pl.DataFrame) -> None:
@@ -90,7 +98,7 @@ def erase_again(db: Database, dataset: str) -> dict[str, int]:
     _blank(db, dataset, marked(items, tombstones.ITEM)["node"].to_list())
     edges = read_table(
         db,
-        f"{schema.nodes('User')} MATCH (n)-[r:FOLLOWS|SHARED]->() WHERE r.record_key IS NOT NULL",
+        f"{nodes_of('User')} MATCH (n)-[r:FOLLOWS|SHARED]->() WHERE r.record_key IS NOT NULL",
         {"user": ("n.id", pl.String()), "record_key": ("r.record_key", pl.String())},
         dataset=dataset,
     ).with_columns(id=tombstones.edge_key("user"))
@@ -123,7 +131,7 @@ def _erase_users(db: Database, graves: Tombstones, users: list[int], *, keep_lab
 def _erase_threads(db: Database, graves: Tombstones, tops: list[int], ids: list[str]) -> int:
     if not ids:
         return 0
-    by_name = f"{schema.nodes('Comment')} AND n.thread IN $ids RETURN collect(id(n))"  # cut off by an interrupted run
+    by_name = f"{nodes_of('Comment')} AND n.thread IN $ids RETURN collect(id(n))"  # cut off by an interrupted run
     comments = {*below(db, tops).tolist(), *db.value(by_name, dataset=graves.dataset, ids=ids)} - set(tops)
     graves.add(tombstones.THREAD, read_table(db, EACH_NODE, KEY, nodes=list(comments))["id"])
     graves.save(db)
@@ -138,7 +146,7 @@ def _blank(db: Database, dataset: str, nodes: list[int], *, keep_labels: bool = 
             threads = write.run(
                 f"{EACH_NODE} WITH n WHERE n.placeholder IS NULL "
                 "SET n = n {.dataset, .id, .thread, .revision, placeholder: true} "
-                f"FOREACH (w IN [(n)<-[w:WROTE]-() | w] | DELETE w) {'' if keep_labels else JUDGEMENTS} "
+                f"FOREACH (w IN [(n)-[w:{WITH_THE_WORDS}]-() | w] | DELETE w) {'' if keep_labels else JUDGEMENTS} "
                 f"WITH n AS w {THREAD_OF}",
                 nodes=nodes[start : start + BATCH],
             )[0][0]
@@ -164,12 +172,12 @@ def delete(db: Database, dataset: str, nodes: list[int], *, keep_labelled: bool 
             with db.write(dataset) as write:
                 some = nodes[start : start + BATCH]
                 edges = (
-                    f"{EACH_NODE} MATCH (n)-[r:FOLLOWS|SHARED]-() WITH DISTINCT r LIMIT "
+                    f"{EACH_NODE} MATCH (n)-[r:{WITH_AN_END}]-() WITH DISTINCT r LIMIT "
                     f"{10 * BATCH} DELETE r RETURN count(*)"
                 )
                 if done := write.run(edges, nodes=some)[0][0] < 10 * BATCH:
                     if keep_labelled:
-                        bare = f"{EACH_NODE} SET n = n {{.dataset, .id}} WITH n WHERE NOT (n)-[:LABELLED]->()"
+                        bare = f"{EACH_NODE} SET n = n {{.dataset, .id}} WITH n WHERE NOT (n)-[:{BY_PEOPLE}]->()"
                         some = write.run(f"{bare} RETURN collect(id(n))", nodes=some)[0][0]
                     write.run(f"{EACH_NODE} {JUDGEMENTS} DETACH DELETE n", nodes=some)
                 write.stamp(erased=True)

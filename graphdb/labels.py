@@ -1,14 +1,14 @@
 """Labels are only ever added. LABELLED points at the one in force for each target, WAS_LABELLED at all others."""
 
-from typing import Any
-
 import polars as pl
 
+from fauxward.core import schema
+from fauxward.core.results.labels import LabelEntry
 from fauxward.core.tables import TIME
-from fauxward.graphdb import schema
-from fauxward.graphdb.columns import as_parameters, properties, read_table
+from fauxward.graphdb.columns import Columns, as_parameters, properties, read_table
+from fauxward.graphdb.cypher import EACH_SUBJECT
 from fauxward.graphdb.database import Database
-from fauxward.graphdb.query import plain
+from fauxward.graphdb.read.query import plain
 
 c = pl.col
 BATCH = 20_000
@@ -16,7 +16,7 @@ KEY = ["of", "id", "target"]
 LABELLER = pl.when(c.source != "file").then("by")  # all files count as one
 DISPUTED = c("class").n_unique() > 1  # of the last words on one subject and target
 TEXTS = ("target", "class", "source", "by", "note", "evidence", "audit_of", "audit_model", "imported")
-ENTRY: dict[str, Any] = {
+ENTRY: Columns = {
     "of": ("CASE WHEN n:User THEN 'user' ELSE 'post' END", pl.String()),
     "id": ("n.id", pl.String()),
     **properties("l", dict.fromkeys(TEXTS, pl.String()) | {"at": TIME, "revision": pl.Int64(), "undoes": pl.Int64()}),
@@ -80,7 +80,7 @@ def add(db: Database, dataset: str, rows: pl.DataFrame, *, source: str) -> pl.Da
                     of=of,
                 )
                 new = write.run(
-                    schema.EACH_SUBJECT + ADD % ", ".join(entries),
+                    EACH_SUBJECT + ADD % ", ".join(entries),
                     nodes=batch["node"].to_list(),
                     ids=batch["id"].to_list(),
                     again=batch["again"].to_list(),
@@ -142,12 +142,12 @@ def in_force(rows: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(c.disputed.fill_null(False))
 
 
-def history(db: Database, dataset: str, id: str, node: int) -> list[dict[str, Any]]:
+def history(db: Database, dataset: str, id: str, node: int) -> list[LabelEntry]:
     """Every entry of one post or user, oldest first."""
     return [plain(row[0]) for row in db.read(HISTORY, dataset=dataset, id=id, node=node)]
 
 
-def undo(db: Database, dataset: str, id: str, node: int, entry: dict[str, Any]) -> bool:
+def undo(db: Database, dataset: str, id: str, node: int, entry: LabelEntry) -> bool:
     """Take back an entry of `history`, unless that has been done.
 
     In force is then the latest other label by a person, or else by a file.

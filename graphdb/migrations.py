@@ -1,13 +1,13 @@
 """What brings a store from each format to the next. A step may be cut short, and is then run again from its start."""
 
-# By the format that the statements lead to. The indexes and names of `schema` are made before any of them.
+# By the format that the statements lead to. The indexes and names of the schema are made before any of them.
 STEPS = {
     2: (
+        "MATCH (r:ScoreRun) WHERE r.of IS NULL SET r.of = CASE r.task WHEN 'users' THEN 'user' ELSE 'post' END",
         # The queue showed the model that scored last, so that one is chosen for each target.
         """MATCH (r:ScoreRun) WHERE r.as_of IS NULL AND EXISTS { (:FauxwardDataset {name: r.dataset}) }
         WITH r ORDER BY r.number DESC
-        WITH r.dataset AS dataset, r.target AS target, CASE r.task WHEN 'users' THEN 'user' ELSE 'post' END AS of,
-             head(collect(r.model)) AS model
+        WITH r.dataset AS dataset, r.target AS target, r.of AS of, head(collect(r.model)) AS model
         MERGE (t:FauxwardTarget {dataset: dataset, target: target, of: of})
         SET t.model = coalesce(t.model, model)""",
         # An audited label did not name its model: it is the last one that had made that prediction.

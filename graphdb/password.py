@@ -8,7 +8,7 @@ from neo4j import exceptions
 
 from fauxward.core.errors import DatabaseError
 from fauxward.graphdb.database import LOST
-from fauxward.graphdb.server import Address
+from fauxward.graphdb.server.process import Address
 
 WAIT_SECONDS = 120  # for a server that listens, and is still starting
 

@@ -1,25 +1,22 @@
-"""Scores are SCORED edges to a run. A run is written as a PendingScoreRun, and relabelled when it is whole.
+"""Scores are SCORED edges to a run.
 
 A *series* is the runs of one version of a model for one target. Each subject's score in it is its newest. The runs of
 at most one series for each target are marked `in_use`.
 """
 
-from typing import Any
-
 import polars as pl
 
-from fauxward.core.classes import TASKS
-from fauxward.core.errors import DatabaseError
-from fauxward.core.progress import track
-from fauxward.graphdb import schema
-from fauxward.graphdb.columns import ahead, as_parameters, in_pages, properties, read_table
+from fauxward.core import schema
+from fauxward.core.results.scores import NewScoreRun, Score, ScoreRun
+from fauxward.core.tables import columns_of
+from fauxward.graphdb import runs
+from fauxward.graphdb.columns import in_pages, properties, read_table
 from fauxward.graphdb.database import Database
-from fauxward.graphdb.query import plain
+from fauxward.graphdb.read.query import plain
+from fauxward.graphdb.runs import BATCH, Runs
 
-BATCH = 10_000
-SCORE = pl.Schema(
-    {"concern": pl.Float64(), "predicted": pl.String(), "probabilities": pl.List(pl.Float64), "caveat": pl.String()}
-)
+SCORES = Runs(schema.SCORE_RUN, schema.SCORED, maker="model")
+SCORE = columns_of(schema.SCORED.properties)
 NONE = pl.DataFrame(schema={"id": pl.String, **SCORE, "run": pl.Int64})
 RUNS = "MATCH (r:ScoreRun {dataset: $dataset}) WHERE r.as_of IS NULL"  # a run as of an earlier moment is in no series
 
@@ -29,67 +26,15 @@ def _series(run: str) -> str:
     return f"[{run}.model, coalesce({run}.version, 0), {run}.task, {run}.target, {run}.classes]"
 
 
-def write_run(db: Database, dataset: str, run: dict[str, Any], scores: pl.DataFrame) -> tuple[int, int]:
+def write_run(db: Database, dataset: str, run: NewScoreRun, scores: pl.DataFrame) -> tuple[int, int]:
     """Write one score a row (`id`, `node` and SCORE). Returns the run's number, and how many found their subject."""
-    drop_runs(db, dataset, "MATCH (r:PendingScoreRun {dataset: $dataset, model: $model})", model=run["model"])
-    gone = DatabaseError(f"The dataset {dataset} was erased or restored while {run['model']} scored it.")
-    with db.write(dataset) as write:
-        created = write.run(
-            "MATCH (:FauxwardStore {uid: $run.store}), (:FauxwardDataset {name: $dataset}) "
-            "CREATE (r:PendingScoreRun {dataset: $dataset, number: $revision}) SET r += $run RETURN id(r)",
-            run=run,
-        )
-        if not created:
-            raise gone
-        node, number = created[0][0], write.revision
-    this = "MATCH (r:PendingScoreRun {number: $number}) WHERE id(r) = $run"
-
-    def prepared(batch: pl.DataFrame) -> tuple[str, dict[str, Any]]:
-        entries, parameters = as_parameters(batch.select(name for name in SCORE if batch[name].count()))
-        cypher = f"{this} {schema.EACH_SUBJECT}"
-        subjects = {"nodes": batch["node"].to_list(), "ids": batch["id"].to_list()}
-        return f"{cypher} CREATE (n)-[:SCORED {{{', '.join(entries)}}}]->(r) RETURN count(*)", parameters | subjects
-
-    written, kind = 0, schema.LABELS[TASKS[run["task"]]]
-    for cypher, parameters in ahead(prepared, track([*scores.sort("node").iter_slices(BATCH)], "Writing scores")):
-        with db.write(dataset) as write:
-            written += write.run(cypher, run=node, number=number, kind=kind, **parameters)[0][0]
-    with db.write(dataset) as write:
-        publish = f"{this} REMOVE r:PendingScoreRun SET r:ScoreRun, r.at = datetime(), r.scored = $count RETURN 0"
-        if not write.run(publish, run=node, number=number, count=written):
-            raise gone
-    return number, written
+    return SCORES.write(db, dataset, run["of"], run, scores.select("id", "node", *SCORE), "SET r.scored = $count")
 
 
-def confirm(db: Database, run: dict[str, Any], revision: int) -> None:
-    """Record that a run's scores still hold at a later revision of the dataset."""
-    with db.write(run["dataset"]) as write:
-        write.run(f"{RUNS} AND r.number = $number SET r.revision = $later", number=run["number"], later=revision)
-
-
-def mark_unreliable(db: Database, dataset: str, model: str, version: int, reason: str) -> None:
+def mark_unreliable(db: Database, dataset: str, model: str, version: int | None, reason: str) -> None:
     with db.write(dataset) as write:
         match = "MATCH (r:ScoreRun {dataset: $dataset, model: $model, version: $version})"
         write.run(f"{match} SET r.unreliable = $reason", model=model, version=version, reason=reason)
-
-
-def drop_runs(db: Database, dataset: str, match: str, **parameters: Any) -> int:
-    """Delete the runs `r` that `match` finds. All are hidden at once, before their scores go."""
-    if not db.value(f"{match} RETURN true LIMIT 1", dataset=dataset, **parameters):
-        return 0
-    with db.write(dataset) as write:
-        hide = f"{match} REMOVE r:ScoreRun, r.in_use SET r:PendingScoreRun RETURN id(r), r.number"
-        hidden = write.run(hide, **parameters)
-    for node, number in hidden:
-        this = "MATCH (r:PendingScoreRun {number: $number}) WHERE id(r) = $run"
-        deleted = BATCH
-        while deleted == BATCH:
-            with db.write(dataset) as write:
-                some = f"{this} MATCH (r)<-[s:SCORED]-() WITH s LIMIT {BATCH} DELETE s RETURN count(*)"
-                deleted = write.run(some, run=node, number=number)[0][0]
-                if deleted < BATCH:
-                    write.run(f"{this} DETACH DELETE r", run=node, number=number)
-    return len(hidden)
 
 
 def drop_model(db: Database, dataset: str, model: str, version: int | None) -> int:
@@ -98,7 +43,7 @@ def drop_model(db: Database, dataset: str, model: str, version: int | None) -> i
         "MATCH (r:ScoreRun|PendingScoreRun {dataset: $dataset, model: $model}) "
         "WHERE $version IS NULL OR r.version = $version"
     )
-    return drop_runs(db, dataset, match, model=model, version=version)
+    return runs.drop(db, dataset, schema.SCORE_RUN, match, model=model, version=version)
 
 
 def datasets_scored_by(db: Database, model: str) -> list[str]:
@@ -110,18 +55,15 @@ def datasets_scored_by(db: Database, model: str) -> list[str]:
     return sorted(found)
 
 
-def series(db: Database, dataset: str) -> list[dict[str, Any]]:
-    """The last run of each series, newest first.
-
-    `first` is the number of the series' first run, and `base` that of its last complete one, or else 0.
-    """
+def series(db: Database, dataset: str) -> list[ScoreRun]:
+    """The last run of each series, newest first."""
     found = db.read(
         f"{RUNS} WITH r ORDER BY r.number DESC WITH {_series('r')} AS series, head(collect(r)) AS last, "
         "min(r.number) AS first, max(CASE WHEN r.complete THEN r.number ELSE 0 END) AS base "
-        "RETURN last {.*, first: first, base: base} ORDER BY last.number DESC",
+        "RETURN last {.*, first: first, base: base, in_use: last.in_use IS NOT NULL} ORDER BY last.number DESC",
         dataset=dataset,
     )
-    return [plain(row[0]) | {"of": TASKS[row[0]["task"]], "in_use": bool(row[0].get("in_use"))} for row in found]
+    return [plain(row[0]) for row in found]
 
 
 def choices(db: Database, dataset: str) -> dict[tuple[str, str], tuple[str, bool]]:
@@ -134,8 +76,8 @@ def choices(db: Database, dataset: str) -> dict[tuple[str, str], tuple[str, bool
     return {(of, target): (model, bool(chosen)) for of, target, model, chosen in found}
 
 
-def put_in_use(db: Database, dataset: str, models: dict[tuple[str, str], tuple[str, bool]], runs: list[int]) -> None:
-    """Store the `choices`, and mark the series of these runs and no others, all in one transaction."""
+def put_in_use(db: Database, dataset: str, models: dict[tuple[str, str], tuple[str, bool]], numbers: list[int]) -> None:
+    """Store the `choices`, and mark the series of the runs with these numbers and no others, in one transaction."""
     with db.write(dataset) as write:
         write.run("MATCH (t:FauxwardTarget {dataset: $dataset}) REMOVE t.model, t.chosen")
         write.run(
@@ -148,11 +90,11 @@ def put_in_use(db: Database, dataset: str, models: dict[tuple[str, str], tuple[s
             f"{RUNS} AND r.number IN $runs WITH collect({_series('r')}) AS wanted "
             f"{RUNS} WITH r, {_series('r')} IN wanted AS used WHERE used <> coalesce(r.in_use, false) "
             "SET r.in_use = CASE WHEN used THEN true END",
-            runs=runs,
+            runs=numbers,
         )
 
 
-def latest(db: Database, run: dict[str, Any], after: int = 0) -> pl.DataFrame:
+def latest(db: Database, run: ScoreRun, after: int = 0) -> pl.DataFrame:
     """Each subject's newest score (id, SCORE and `run`) in a series, from the runs after the number `after`."""
     edges = db.value(
         f"{RUNS} AND {_series('r')} = {_series('$run')} AND $after < r.number <= $run.number "
@@ -167,7 +109,7 @@ def latest(db: Database, run: dict[str, Any], after: int = 0) -> pl.DataFrame:
     return pl.concat(in_pages(lambda page: read_table(db, match, columns, edges=page), newest["edge"].sort(), "scores"))
 
 
-def history(db: Database, node: int) -> list[dict[str, Any]]:
+def history(db: Database, node: int) -> list[Score]:
     """Every score of one post or user, oldest first."""
     found = db.read(
         "MATCH (n)-[s:SCORED]->(r:ScoreRun) WHERE id(n) = $node RETURN r {.model, .version, .target, .task, .as_of, "
@@ -184,9 +126,10 @@ def prune(db: Database, dataset: str, days: int, versions: dict[str, int]) -> No
     A score is replaced by a later one in its series, and a whole series by a complete run of the version in use.
     """
     old = "r.at < datetime() - duration({days: $days})"
-    drop_runs(
+    runs.drop(
         db,
         dataset,
+        schema.SCORE_RUN,
         f"{RUNS} AND r.version <> $versions[r.model] "
         f"WITH {_series('r')} AS series, collect(r) AS runs WHERE all(r IN runs WHERE {old}) UNWIND runs AS r "
         "WITH r WHERE EXISTS { (:ScoreRun {dataset: $dataset, model: r.model, version: $versions[r.model], "

@@ -8,10 +8,12 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from fauxward.core.errors import InputError
-from fauxward.ingest import cells
+from fauxward.core.values import Json
 from fauxward.ingest.sink import TIMES, Sink
-from fauxward.ingest.source import Broken, Source
-from fauxward.ingest.tables import FILE, LINE, Table
+from fauxward.ingest.source import Source
+from fauxward.ingest.tables import cells
+from fauxward.ingest.tables.reader import FILE, LINE, Table
+from fauxward.ingest.textfile import Broken
 
 SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 
@@ -24,7 +26,7 @@ class Format:
     by_path: bool = False  # the layout of the folders matters, so --format cannot force it on just any file
 
 
-def json_format(name: str, is_record: Callable[[dict[str, Any]], Any], take: Callable[[Any, Sink], None]) -> Format:
+def json_format(name: str, is_record: Callable[[Json], Any], take: Callable[[Any, Sink], None]) -> Format:
     """A format of JSON objects, one a file, one a line, or in a list."""
     return Format(
         name,

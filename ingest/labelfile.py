@@ -6,11 +6,12 @@ from typing import Any
 import polars as pl
 
 from fauxward.core.errors import InputError
-from fauxward.ingest import cells, columns, files
+from fauxward.ingest import files
 from fauxward.ingest.options import Options
 from fauxward.ingest.sink import ROUNDED
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import LINE, open_table
+from fauxward.ingest.tables import cells, columns
+from fauxward.ingest.tables.reader import LINE, open_table
 
 c = pl.col
 USUAL = {

@@ -4,22 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from fauxward.core.classes import usual_concern
 from fauxward.core.errors import InputError, choose, unknown
 from fauxward.core.progress import progress
+from fauxward.core.results.data import Columns
 from fauxward.core.tables import PROFILE, Records
 from fauxward.core.trees import in_threads
-from fauxward.ingest import cells, columns, files
+from fauxward.ingest import files
 from fauxward.ingest.format import Format
 from fauxward.ingest.formats import FORMATS, PLAIN
 from fauxward.ingest.options import Options
 from fauxward.ingest.sink import Sink
-from fauxward.ingest.source import Broken, Source
-from fauxward.ingest.tables import LINE
+from fauxward.ingest.source import Source
+from fauxward.ingest.tables import cells, columns
+from fauxward.ingest.tables.reader import LINE
+from fauxward.ingest.textfile import Broken
 
 c = pl.col
 FLAGS = {"true": True, "false": False, "yes": True, "no": False}
@@ -67,7 +69,7 @@ def read(
     return replace(records, users=_attributes(records.users, options.decimal)), dict(Counter(sink.formats))
 
 
-def peek(path: Path, options: Options) -> dict[str, Any]:
+def peek(path: Path, options: Options) -> Columns:
     """`plain` says that it is a table in no collector's format, whose columns --map can name."""
     with files.reading(str(path)):
         for name, opener in files.unpack(path, lambda _: None) if path.is_file() else ():

@@ -9,10 +9,11 @@ import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.core.tables import ITEM, LABEL, PLACE, PROFILE, SHARE, TIME, Records, conform, without_labels_of
-from fauxward.ingest import cells
+from fauxward.core.values import Row
 from fauxward.ingest.options import MAX_ID, Options
 from fauxward.ingest.rejects import Rejects
-from fauxward.ingest.tables import FILE, LINE, cells_of
+from fauxward.ingest.tables import cells
+from fauxward.ingest.tables.reader import FILE, LINE, cells_of
 
 c = pl.col
 FLUSH, MOST_HELD = 50_000, 500  # rows, and tables
@@ -50,10 +51,10 @@ class Sink:
         self.comment_tables: list[int] = []
         self.aliases: dict[str, str] = {}  # other ids by which the load's records may refer to a post or comment
         self.stored_among: Callable[[str, pl.Series], pl.Series] = lambda of, ids: ids.clear()
-        self.state: dict[str, Any] = {}  # for a format whose files depend on each other
+        self.state: Row = {}  # for a format whose files depend on each other
         self.finishers: dict[str, Callable[[Sink], None]] = {}
         self._user_ids = pl.Categorical(pl.Categories.random())
-        self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._rows: dict[str, list[Row]] = defaultdict(list)
         self._held: dict[str, list[pl.DataFrame]] = defaultdict(list)
         self._frames: dict[str, list[pl.DataFrame]] = defaultdict(list)
         self._profiled: set[Any] = set()
@@ -126,7 +127,7 @@ class Sink:
     def note(self, text: str) -> None:
         self.notes[text] = None
 
-    def _row(self, kind: str, fields: dict[str, Any]) -> None:
+    def _row(self, kind: str, fields: Row) -> None:
         fields[LINE], fields[FILE] = self.line, len(self.files) - 1
         (rows := self._rows[kind]).append(fields)
         if len(rows) >= FLUSH:

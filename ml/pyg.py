@@ -1,6 +1,6 @@
-"""The follower graph for people's own PyG models: whole, or as stores that `NodeLoader` samples from."""
+"""Data for people's own PyG models: a graph a post, or the users' graph, whole or as stores for `NodeLoader`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,32 @@ from torch_geometric.loader import NodeLoader
 from torch_geometric.sampler import BaseSampler, NodeSamplerInput, SamplerOutput
 
 from fauxward.core.tables import Array, Network
-from fauxward.ml.attributes import attributes, fit_attributes
-from fauxward.ml.graphs import GraphSet
-from fauxward.ml.sampling import sample_edges
+from fauxward.ml.data.batching import GraphSet
+from fauxward.ml.data.sampling import sample_edges
+from fauxward.ml.data.sharers import SharerData
+from fauxward.ml.data.threads import ThreadData
+from fauxward.ml.features import sharers
+from fauxward.ml.features.attributes import fit_attributes, transform_attributes
+from fauxward.ml.features.block import Features
+from fauxward.ml.features.texts import lsa_vectors
+from fauxward.ml.features.threads import paper_graphs
+from fauxward.ml.state import TrainingSplit
 
 
-def post_graphs(graphs: GraphSet, ids: Sequence[str], y: Array) -> list[Data]:
+def thread_graphs(data: ThreadData, y: Array) -> list[Data]:
+    return _post_graphs(paper_graphs(Features(data).fit([lsa_vectors], _unlabelled(len(data)))), data.table["id"], y)
+
+
+def sharer_graphs(data: SharerData, y: Array) -> list[Data]:
+    features = Features(data).fit([sharers.attributes], _unlabelled(len(data)))
+    return _post_graphs(sharers.own_graphs(features), data.table["id"], y)
+
+
+def _unlabelled(size: int) -> TrainingSplit:
+    return TrainingSplit.whole(np.full(size, -1), classes=0)
+
+
+def _post_graphs(graphs: GraphSet, ids: Iterable[str], y: Array) -> list[Data]:
     """A graph a post, with its `id` and `y` (-1 if unlabelled)."""
     rows = zip(graphs.each(), ids, y[:, None], strict=True)
     return [Data(x, edges, y=torch.from_numpy(label), id=id) for (x, edges), id, label in rows]
@@ -24,7 +44,7 @@ def post_graphs(graphs: GraphSet, ids: Sequence[str], y: Array) -> list[Data]:
 
 def user_features(network: Network) -> Array:
     """The attributes, and the log of how many each user follows."""
-    known = attributes(fit_attributes(network.users, np.arange(network.users.height)), network.users)
+    known = transform_attributes(fit_attributes(network.users, np.arange(network.users.height)), network.users)
     return np.column_stack([known, np.log1p(np.diff(network.starts))]).astype(np.float32)
 
 
@@ -115,16 +135,21 @@ class NeighbourSampler(BaseSampler):  # type: ignore[misc]
 
     def sample_from_nodes(self, index: NodeSamplerInput, **_: Any) -> SamplerOutput:
         random, local = np.random.default_rng(int(torch.randint(2**62, ()))), self._local
-        nodes, rows, columns, size = [index.node.numpy()], [], [], len(index.node)
-        local[nodes[0]] = np.arange(size)
+        frontier = index.node.numpy()
+        nodes, rows, columns, size = [frontier], [], [], len(frontier)
+        local[frontier] = np.arange(size)
         for most in self.fan_out:
-            at, counts = sample_edges(self.starts, nodes[-1], most, random)
+            at, counts = sample_edges(self.starts, frontier, most, random)
             found = self.targets[at]
-            columns.append(np.repeat(np.arange(size - len(counts), size), counts))
+            columns.append(np.repeat(np.arange(size - len(frontier), size), counts))
+            # To drop repeats without sorting, each new user's entry is written to `local`, where only the last stays.
             new = found[local[found] < 0]
-            local[new] = order = np.arange(len(new))  # of a user found twice, one entry survives
-            nodes.append(new := new[local[new] == order])
-            local[new] = np.arange(size, size := size + len(new))
+            order = np.arange(len(new))
+            local[new] = order
+            frontier = new[local[new] == order]
+            local[frontier] = np.arange(size, size + len(frontier))
+            size += len(frontier)
+            nodes.append(frontier)
             rows.append(local[found])
         node, row, column = (torch.from_numpy(np.concatenate(parts)) for parts in (nodes, rows, columns))
         local[node.numpy()] = -1

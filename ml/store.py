@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -15,24 +15,12 @@ from safetensors.numpy import load_file, save_file
 
 from fauxward.core.errors import InputError, unknown
 from fauxward.core.files import remove, replacing, write_text
+from fauxward.core.results.models import Card, ModelDescription
 from fauxward.core.tables import Array
-from fauxward.ml.method import State
+from fauxward.ml import migrations
+from fauxward.ml.state import State
 
 FORMAT = 2
-NO_EVALUATION = "it had too few labels to be tested"
-CHANCE = "it did not beat chance when it was tested"
-
-
-def _upgraded(card: dict[str, Any]) -> dict[str, Any]:
-    """A card of format 1 with what later ones record. The version's files stay as they are."""
-    if card["format"] > 1:
-        return card
-    if report := card["evaluation"]:
-        report["beats_chance"] = "does not beat chance" not in report["verdict"][0]
-        unreliable = None if report["beats_chance"] else CHANCE
-    else:
-        unreliable = None if card["validation"] else NO_EVALUATION
-    return card | {"unreliable": unreliable, "request": card["request"] | {"always_interactions": False}}
 
 
 class ModelStore:
@@ -68,30 +56,31 @@ class ModelStore:
             raise unknown(f"version of {name}", version, known)
         return name, int(version)
 
-    def card(self, reference: str) -> dict[str, Any]:
+    def card(self, reference: str) -> Card:
         """All that is recorded about a model but its weights."""
         name, version = self.resolve(reference)
-        card: dict[str, Any] = self._read(name, version, "card.json", lambda path: json.loads(path.read_bytes()))
+        card: State = self._read(name, version, "card.json", lambda path: json.loads(path.read_bytes()))
         if card["format"] > FORMAT:
             raise InputError(
                 f"The model {name} has format {card['format']}, newer than the {FORMAT} that this version reads. "
                 "Upgrade Fauxward."
             )
-        return _upgraded(card) | {"name": name, "version": version}
+        current = migrations.card_from_1(card) if card["format"] == 1 else card
+        return cast(Card, current | {"name": name, "version": version})
 
-    def state(self, card: dict[str, Any]) -> State:
+    def state(self, card: Card) -> State:
         arrays = self._read(card["name"], card["version"], "weights.safetensors", load_file)
 
-        def revive(value: dict[str, Any]) -> Any:
+        def revive(value: State) -> Any:
             if "$column" in value:
                 return pl.read_ipc(arrays[value["$column"]].tobytes()).to_series()
             return arrays[value["$array"]] if "$array" in value else value
 
         text = self._read(card["name"], card["version"], "state.json", Path.read_bytes)
         state: State = json.loads(text, object_hook=revive)
-        return state
+        return migrations.state_from_1(state) if card["format"] == 1 else state
 
-    def save(self, name: str, card: dict[str, Any], state: State) -> dict[str, Any]:
+    def save(self, name: str, card: ModelDescription, state: State) -> Card:
         self.check_name(name)
         arrays: dict[str, Array] = {}
 
@@ -105,13 +94,13 @@ class ModelStore:
             arrays[key := str(len(arrays))] = np.ascontiguousarray(value)
             return {kind: key}
 
-        home = self.folder / name
-        home.mkdir(parents=True, exist_ok=True)
+        folder = self.folder / name
+        folder.mkdir(parents=True, exist_ok=True)
         with self.lock:
-            for draft in home.glob(".*"):  # left by a save that was killed
+            for draft in folder.glob(".*"):  # left by a save that was killed
                 remove(draft)
-            version = max((int(path.name) for path in home.glob("[0-9]*")), default=0) + 1
-            with replacing(home / str(version)) as draft:
+            version = max((int(path.name) for path in folder.glob("[0-9]*")), default=0) + 1
+            with replacing(folder / str(version)) as draft:
                 draft.mkdir()
                 (draft / "card.json").write_text(json.dumps({"format": FORMAT, **card}, indent=1))
                 (draft / "state.json").write_text(json.dumps(state, default=stow))
@@ -119,8 +108,8 @@ class ModelStore:
                     save_file(arrays, draft / "weights.safetensors")
                 except SafetensorError as error:
                     raise OSError(f"Could not save the model {name}: {error}") from error
-            if not (home / "current").exists():
-                write_text(home / "current", str(version))
+            if not (folder / "current").exists():
+                write_text(folder / "current", str(version))
         return self.card(f"{name}@{version}")
 
     def promote(self, reference: str) -> None:

@@ -100,3 +100,9 @@ def hook():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"home", "fresh", "stage"} & set(item.fixturenames):
+            item.add_marker("neo4j")

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from fauxward import demo as generator
-from fauxward.graphdb.plan import make_plan
+from fauxward.graphdb.cypher import labels_where
+from fauxward.graphdb.write.plan import make_plan
 from fauxward.ingest.load import read
 from fauxward.ingest.options import Options
 from fauxward.ingest.rejects import Rejects
@@ -46,12 +47,16 @@ def rows(home, cypher, **parameters):
 
 
 def graph_of(home, dataset):
-    """A dataset's nodes and edges with their properties, to compare with another's."""
-    own = "MATCH (n:Post|Comment|User {dataset: $d})"
+    """A dataset's nodes and edges with their properties, but for the bookkeeping, to compare with another's."""
+    loaded = labels_where(lambda kind: kind.origin == "loaded")
+    own = f"MATCH (n:{loaded} {{dataset: $d}})"
     nodes = rows(home, f"{own} RETURN labels(n), n {{.*, dataset: 0, revision: 0}}", d=dataset)
-    edges = rows(home, f"{own}-[r]->(m:Post|Comment|User) RETURN n.id, type(r), properties(r), m.id", d=dataset)
-    labels = rows(home, f"{own}-[r]->(l:Label) RETURN n.id, type(r), l.target, l.class", d=dataset)
-    return sorted(json.dumps(each, sort_keys=True) for each in nodes + edges + labels)
+    edges = rows(home, f"{own}-[r]->(m:{loaded}) RETURN n.id, type(r), properties(r), m.id", d=dataset)
+    by_people = labels_where(lambda kind: kind.origin == "person")
+    given = rows(
+        home, f"{own}-[r]->(l:{by_people}) RETURN n.id, type(r), l {{.target, .class, .field, .value}}", d=dataset
+    )
+    return sorted(json.dumps(each, sort_keys=True) for each in nodes + edges + given)
 
 
 def parsed(path, **options):

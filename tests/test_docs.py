@@ -12,9 +12,10 @@ from helpers import ROOT, cli
 
 from fauxward import Workspace
 from fauxward.cli.frame import app
+from fauxward.core import schema
 from fauxward.ingest.formats import FORMATS
 from fauxward.jobs.config import read_jobs
-from fauxward.ml.methods import METHODS
+from fauxward.ml.tasks import TASKS
 
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
 
@@ -31,6 +32,7 @@ def test_the_examples_run(home, tmp_path):
         done = cli(home, *shlex.split(line)[1:], cwd=tmp_path)
         assert done.returncode == 0 and done.stdout, (line, done.stderr)
     assert "The photo is from 2014" in (tmp_path / "case.html").read_text(encoding="utf-8")
+    home.analyse("storm")
     for cypher in blocks("graph.md", "cypher"):
         assert home.query(cypher, {"dataset": "storm"})["rows"]
     for script in blocks("api.md", "python"):
@@ -46,7 +48,16 @@ def test_every_command_has_a_method_and_everything_is_documented():
         for full in [f"{name} {inner}" for inner in getattr(each, "commands", ())] or [name]:
             assert f"`{full}`" in PAGES["api.md"] and hasattr(Workspace, re.sub("[ -]", "_", full))
     assert all(f"`{each.name}`" in PAGES["formats.md"] or f"| {each.name} |" in PAGES["formats.md"] for each in FORMATS)
-    assert all(f"`{name}`" in PAGES["methods.md"] for methods in METHODS.values() for name in methods)
+    assert all(f"`{name}`" in PAGES["methods.md"] for task in TASKS.values() for name in task.methods)
+    assert schema.describe() in PAGES["graph.md"]
+    assert all(f"`{file.name}" in PAGES["operations.md"] for file in schema.FILES)
+
+
+def test_the_examples_of_the_architecture_are_real():
+    examples = re.findall(r"```text\n# (\S+)\n(.*?)```", PAGES["architecture.md"], re.DOTALL)
+    assert len(examples) == 8
+    for path, code in examples:
+        assert code.strip() in (ROOT / path).read_text(encoding="utf-8"), path
 
 
 def test_links_lead_somewhere():

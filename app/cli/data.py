@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, home
+from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, open_workspace
 from fauxward.core.errors import InputError
+from fauxward.core.values import Arguments
 
 Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
 
@@ -48,26 +49,46 @@ def ingest(
 
     Example: fauxward ingest comments.csv --dataset election --map text=message
     """
-    given: dict[str, Any] = {**locals(), "map": _pairs("--map", map)}
-    return home().ingest(**given)
+    return open_workspace().ingest(
+        paths,
+        dataset,
+        format=format,
+        map=_pairs("--map", map),
+        target=target,
+        concern=concern,
+        undirected=undirected,
+        reverse=reverse,
+        weights=weights,
+        encoding=encoding,
+        date_order=date_order,
+        timezone=timezone,
+        decimal=decimal,
+        sheet=sheet,
+        community=community,
+        thread=thread,
+        since=since,
+        until=until,
+        images_only=images_only,
+        dry_run=dry_run,
+    )
 
 
 @command()
 def columns(path: Path, encoding: Encoding = "utf-8", sheet: Sheet = None) -> Result:
     """Show a table's columns and first rows, and the field that each is taken for."""
-    return home().columns(path, encoding=encoding, sheet=sheet)
+    return open_workspace().columns(path, encoding=encoding, sheet=sheet)
 
 
 @command("stats")
 def stats(dataset: Dataset, images_only: ImagesOnly = False) -> Result:
     """Count what a dataset holds."""
-    return home().stats(dataset, images_only=images_only)
+    return open_workspace().stats(dataset, images_only=images_only)
 
 
 @command()
 def datasets() -> Result:
     """List the datasets."""
-    return {"datasets": home().datasets()}
+    return {"datasets": open_workspace().datasets()}
 
 
 @command("rows")
@@ -83,9 +104,9 @@ def query(
 
     Example: fauxward query 'MATCH (p:Post {dataset: $d}) RETURN count(p)' --param d=election
     """
-    workspace, given = home(), _pairs("--param", param)
+    workspace, given = open_workspace(), _pairs("--param", param)
     try:
-        parameters: dict[str, Any] = {k.rstrip(":"): json.loads(v) if k.endswith(":") else v for k, v in given.items()}
+        parameters: Arguments = {k.rstrip(":"): json.loads(v) if k.endswith(":") else v for k, v in given.items()}
     except ValueError as error:
         raise InputError(f"A value after := must be JSON: {error}") from error
     saved = workspace.queries()
@@ -101,7 +122,7 @@ def queries(
     """List the saved queries, or save one."""
     if name and cypher is None:
         raise InputError("Give the query's text after its name, or '' to delete it.")
-    return home().queries(name, cypher)
+    return open_workspace().queries(name, cypher)
 
 
 @command()
@@ -126,7 +147,7 @@ def export(
 
     Example: fauxward export --dataset election --id 1234 --output case.html
     """
-    return home().export(
+    return open_workspace().export(
         dataset,
         output,
         what=what,
@@ -146,4 +167,4 @@ def forget(
     all: Annotated[bool, Option("--all", help="Erase the whole dataset, labels included.")] = False,
 ) -> Result:
     """Erase a user, a post or a dataset. This cannot be undone."""
-    return home().forget(dataset, user=user, post=post, all=all)
+    return open_workspace().forget(dataset, user=user, post=post, all=all)

@@ -4,7 +4,8 @@ import inspect
 import json
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
@@ -17,7 +18,7 @@ from fauxward.core.progress import printable
 if TYPE_CHECKING:
     from fauxward.workspace import Workspace
 
-Result: TypeAlias = dict[str, Any]
+Result: TypeAlias = Mapping[str, object]  # any of `core.results`
 TRY_LATER = 75  # the exit code that mail and batch systems take to mean a passing fault
 WorkspaceOption = Annotated[
     Path | None,
@@ -35,7 +36,18 @@ Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
 ImagesOnly = Annotated[bool, typer.Option("--images-only", help="Only posts with an image.")]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-shared: dict[str, Any] = {"workspace": None, "json": False, "own_server": False}
+
+
+@dataclass
+class Shared:
+    """The options that every command takes."""
+
+    workspace: Path | None = None
+    json: bool = False
+    own_server: bool = False
+
+
+shared = Shared()
 
 
 @app.callback()
@@ -47,13 +59,13 @@ def before(
     ] = False,
 ) -> None:
     """Score posts and accounts for misinformation from their comment and follower graphs. Start with `demo`."""
-    shared.update(workspace=workspace, json=as_json, own_server=own_server)
+    shared.workspace, shared.json, shared.own_server = workspace, as_json, own_server
 
 
-def home() -> "Workspace":
+def open_workspace() -> "Workspace":
     from fauxward.workspace import Workspace
 
-    return Workspace(shared["workspace"], own_server=shared["own_server"])
+    return Workspace(shared.workspace, own_server=shared.own_server)
 
 
 def command(
@@ -64,10 +76,10 @@ def command(
     def register(function: Callable[..., Result | None]) -> Callable[..., None]:
         @wraps(function)
         def run(workspace: Path | None, as_json: bool, **arguments: Any) -> None:
-            shared.update(workspace=workspace or shared["workspace"], json=as_json or shared["json"])
+            shared.workspace, shared.json = workspace or shared.workspace, as_json or shared.json
             if (result := function(**arguments)) is not None:
                 show(result, shown)
-                raise typer.Exit({"failed": 1, "busy": TRY_LATER}.get(result.get("status", ""), 0))
+                raise typer.Exit({"failed": 1, "busy": TRY_LATER}.get(str(result.get("status")), 0))
 
         signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
         common = [
@@ -82,7 +94,7 @@ def command(
 
 
 def show(result: Result, shown: str) -> None:
-    if shared["json"]:
+    if shared.json:
         import orjson
 
         text = orjson.dumps(
@@ -103,6 +115,6 @@ def main() -> None:
         app(prog_name="fauxward")
     except (FauxwardError, OSError, sqlite3.OperationalError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
-        if shared["json"]:
+        if shared.json:
             print(json.dumps({"error": str(error)}))
         sys.exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, ImagesOnly, Result, Target, command, home
+from fauxward.cli.frame import Dataset, ImagesOnly, Result, Target, command, open_workspace
 
 Task = Annotated[str, Argument(help="comments, sharers, users or posts.")]
 Model = Annotated[str, Argument(help="A model's name, or NAME@VERSION.")]
@@ -50,7 +50,25 @@ def evaluate(
 
     Example: fauxward evaluate comments --dataset pheme --method ensemble,tfidf --split group
     """
-    return home().evaluate(**locals())
+    return open_workspace().evaluate(
+        task,
+        dataset,
+        target=target,
+        method=method,
+        classes=classes,
+        split=split,
+        group_by=group_by,
+        seed=seed,
+        encoder=encoder,
+        with_post=with_post,
+        precision=precision,
+        as_of=as_of,
+        early=early,
+        ablations=ablations,
+        images_only=images_only,
+        output=output,
+        ray=ray,
+    )
 
 
 @command("card")
@@ -77,7 +95,23 @@ def train(
 
     Example: fauxward train comments --dataset pheme --name rumours
     """
-    return home().train(**locals())
+    return open_workspace().train(
+        task,
+        dataset,
+        name,
+        target=target,
+        method=method,
+        classes=classes,
+        split=split,
+        group_by=group_by,
+        seed=seed,
+        encoder=encoder,
+        with_post=with_post,
+        precision=precision,
+        images_only=images_only,
+        evaluate=evaluate,
+        promote=promote,
+    )
 
 
 @command()
@@ -87,7 +121,7 @@ def retrain(
     promote: Annotated[bool, Option(help="Put the new version in use if it does better.")] = True,
 ) -> Result:
     """Train a model again with the newer labels, and judge it against the version in use."""
-    return home().retrain(name, dataset, promote=promote)
+    return open_workspace().retrain(name, dataset, promote=promote)
 
 
 @command()
@@ -95,7 +129,7 @@ def compare(
     models: Annotated[list[str], Argument(help="Names, or NAME@VERSION.")], dataset: OtherDataset = None
 ) -> Result:
     """Compare saved models on the labels that none of them learnt from."""
-    return home().compare(models, dataset)
+    return open_workspace().compare(models, dataset)
 
 
 @command()
@@ -112,13 +146,15 @@ def score(
 
     Example: fauxward score rumours --dataset election --output scores.csv
     """
-    return home().score(**locals())
+    return open_workspace().score(
+        name, dataset, output=output, as_of=as_of, changed=changed, images_only=images_only, ray=ray
+    )
 
 
 @command()
 def use(name: Annotated[str, Argument(help="A model that has scored the dataset.")], dataset: Dataset) -> Result:
     """Choose the model whose scores are shown for its target. Until then, it is the first that scored it."""
-    return home().use(name, dataset)
+    return open_workspace().use(name, dataset)
 
 
 @command("explanation")
@@ -126,7 +162,13 @@ def explain(
     name: Model, id: Annotated[str, Argument(help="A post or user.")], dataset: Dataset, as_of: AsOf = None
 ) -> Result:
     """Show the evidence for one score."""
-    return home().explain(name, id, dataset, as_of=as_of)
+    return open_workspace().explain(name, id, dataset, as_of=as_of)
+
+
+@command()
+def analyse(dataset: Dataset) -> Result:
+    """Store what needs no labels, the review priority, in Neo4j. Only what has changed is done anew."""
+    return open_workspace().analyse(dataset)
 
 
 @command("card")
@@ -137,4 +179,4 @@ def models(
     output: Report = None,
 ) -> Result:
     """List the models, or show or manage one."""
-    return home().models(name, promote=promote, delete=delete, output=output)
+    return open_workspace().models(name, promote=promote, delete=delete, output=output)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from fauxward.cli.frame import Result, app, command, home, shared, show
+from fauxward.cli.frame import Result, app, command, open_workspace, shared, show
 
 Port = Annotated[int | None, Option(min=1, max=65535, help="By default 8501, or any free one.")]
 jobs = Typer(no_args_is_help=True, help="Run the jobs of the workspace's jobs.toml.")
@@ -22,9 +22,9 @@ def demo(dashboard: Annotated[bool, Option(help="Open the dashboard at the end."
 
     from fauxward.core.progress import say
 
-    if not shared["workspace"] and not os.environ.get("FAUXWARD_WORKSPACE"):
-        shared.update(workspace=user_data_path("fauxward") / "demo", own_server=True)
-    workspace = home()
+    if not shared.workspace and not os.environ.get("FAUXWARD_WORKSPACE"):
+        shared.workspace, shared.own_server = user_data_path("fauxward") / "demo", True
+    workspace = open_workspace()
     show(workspace.demo(dashboard=False), "stats")
     if workspace.local:
         say(f'Neo4j stays up afterwards. To stop it: fauxward db stop --workspace "{workspace.path}"')
@@ -39,55 +39,55 @@ def dashboard(
     browser: Annotated[bool, Option(help="Open it in the browser.")] = True,
 ) -> None:
     """Open the dashboard."""
-    home().dashboard(port, address=address, browser=browser)
+    open_workspace().dashboard(port, address=address, browser=browser)
 
 
 @command(group=jobs)
 def run(name: Annotated[str, Argument(help="The job's name.")]) -> Result:
     """Run one job now. Exits with 0 if it succeeds, 1 if it fails, and 75 if it is already running."""
-    return home().jobs_run(name)
+    return open_workspace().jobs_run(name)
 
 
 @command("jobs", group=jobs, name="list")
 def list_jobs() -> Result:
     """Show each job's schedule and history."""
-    return home().jobs_list()
+    return open_workspace().jobs_list()
 
 
 @command(group=jobs)
 def serve() -> None:
     """Run the jobs on their schedules, until stopped."""
-    home().jobs_serve()
+    open_workspace().jobs_serve()
 
 
 @command(group=db)
 def start() -> Result:
     """Start Neo4j. Any command that needs it does so too."""
-    return home().db_start()
+    return open_workspace().db_start()
 
 
 @command(group=db)
 def stop() -> Result:
     """Stop Neo4j."""
-    return home().db_stop()
+    return open_workspace().db_stop()
 
 
 @command(group=db)
 def status() -> Result:
     """Say whether Neo4j is running."""
-    return home().db_status()
+    return open_workspace().db_status()
 
 
 @command(group=db)
 def credentials() -> Result:
     """Print the address, user and password, for other Neo4j tools."""
-    return home().db_credentials()
+    return open_workspace().db_credentials()
 
 
 @command(group=db)
 def backup(file: Path) -> Result:
     """Save the graph, labels, models, settings and job history in one file."""
-    return home().db_backup(file)
+    return open_workspace().db_backup(file)
 
 
 @command(group=db)
@@ -95,4 +95,4 @@ def restore(
     file: Path, overwrite: Annotated[bool, Option("--overwrite", help="Replace all that the workspace holds.")] = False
 ) -> Result:
     """Load a backup into this workspace."""
-    return home().db_restore(file, overwrite=overwrite)
+    return open_workspace().db_restore(file, overwrite=overwrite)

@@ -8,9 +8,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fauxward.cli.frame import Result
 from fauxward.core.progress import printable
 from fauxward.core.rates import in_words
+from fauxward.core.results.data import Forgotten, QueryResult, Receipt
+from fauxward.core.results.evaluation import Evaluation
+from fauxward.core.results.operations import Jobs
+from fauxward.core.results.review import Judgements, Queue
+from fauxward.core.results.scores import Explanation
 
 MOST_ROWS = 200
 FIGURES = ("accuracy", "macro_f1", "auc", "mcc")
@@ -47,8 +51,10 @@ def _table(given: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = N
         _line(f"... and {len(rows) - MOST_ROWS:,} more rows; --json or --output gives all.")
 
 
-def fields(result: Result) -> None:
+def fields(result: Mapping[str, Any]) -> None:
     for name, value in result.items():
+        if name == "finding":  # `reason` has its words
+            continue
         value = value.to_dicts() if hasattr(value, "to_dicts") else value
         if isinstance(value, list) and value and isinstance(value[0], dict):
             _line(f"{name}:")
@@ -60,8 +66,8 @@ def fields(result: Result) -> None:
             _line(f"{name.replace('_', ' ')}: {_text(value)}")
 
 
-def receipt(result: Result) -> None:
-    counts = " + ".join(f"{result[name]:,} {name}" for name in ("loaded", "duplicates", "skipped", "rejected"))
+def receipt(result: Receipt) -> None:
+    counts = " + ".join(f"{result.get(name):,} {name}" for name in ("loaded", "duplicates", "skipped", "rejected"))
     _line(f"{'Dry run, nothing stored. ' * result['dry_run']}{result['read']:,} read = {counts}")
     fields({name: result.get(name) or None for name in ("formats", "updated", "labels", "would_add", "preview")})
     fields(
@@ -75,11 +81,11 @@ def receipt(result: Result) -> None:
         _line(note)
 
 
-def stats(result: Result) -> None:
+def stats(result: Mapping[str, object]) -> None:
     fields({name: f"{value:,}" if type(value) is int else value for name, value in result.items()})
 
 
-def rows(result: Result) -> None:
+def rows(result: QueryResult) -> None:
     _table(result["rows"], result["columns"])
     _line(f"{len(result['rows']):,} rows{', cut at the limit' * result['truncated']}")
     fields({"changes": result["changes"]})
@@ -89,7 +95,7 @@ def _named(title: str, named: Mapping[str, Any] | None) -> None:
     _table(({title: name, **row} for name, row in (named or {}).items() if row), (title, "tested", *FIGURES))
 
 
-def report(result: Result) -> None:
+def report(result: Evaluation) -> None:
     _line(
         f"Target {result['target']}; split: {result['protocol']}; {result['tested']:,} "
         f"tested in {result['folds']} folds."
@@ -109,7 +115,8 @@ def report(result: Result) -> None:
         _line(line)
 
 
-def card(result: Result) -> None:
+def card(result: Mapping[str, Any]) -> None:
+    """Whatever `train` or `models` returns."""
     shown = ("name", "version", "task", "method", "dataset", "target", "labels", "trained_at")
     if result.get("models") == []:
         _line("There is no model yet; `fauxward train` makes one.")
@@ -137,18 +144,18 @@ def card(result: Result) -> None:
             _line(f"This version is now in use: {result['reason']}.")
 
 
-def subject(result: Result) -> None:
-    fields({name: value for name, value in result.items() if name != "random"})
+def subject(result: Judgements) -> None:
+    fields({name: value for name, value in result.items() if name not in ("random", "caveats", "reasons")})
     if result["random"]:
         _line("It was drawn at random to measure the model, so its score is hidden until someone labels it.")
 
 
-def explanation(result: Result) -> None:
+def explanation(result: Explanation) -> None:
     fields({name: value for name, value in result.items() if name != "feature_groups"})
     _table({"feature group": name, **row} for name, row in result["feature_groups"].items())
 
 
-def queue(result: Result) -> None:
+def queue(result: Queue) -> None:
     run = result["run"]
     ranking = ("concern", "predicted") if run else ()
     doubtful = ("caveat",) * any(item["caveat"] for item in result["items"])
@@ -169,7 +176,7 @@ def queue(result: Result) -> None:
     fields({"warning": result["stale"], "right on random items": result["audit"] and in_words(result["audit"])})
 
 
-def jobs(result: Result) -> None:
+def jobs(result: Jobs) -> None:
     last = ({**job, **next(iter(job["runs"]), {})} for job in result["jobs"])
     _table(last, ("name", "schedule", "next_run", "last_success", "started", "status", "seconds", "error"))
     fields({job["name"]: " ".join(job["notes"]) or None for job in result["jobs"]})
@@ -181,7 +188,7 @@ def jobs(result: Result) -> None:
     )
 
 
-def forgotten(result: Result) -> None:
+def forgotten(result: Forgotten) -> None:
     fields({"erased": result["erased"]})
     fields({"models that may still derive from it (train them again, or delete them)": result["models"]})
     fields({"backups that may still hold it": result["backups"]})

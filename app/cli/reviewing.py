@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, home
+from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, open_workspace
 
 Id = Annotated[str, Argument(help="A post's or user's id.")]
 Of = Annotated[Literal["post", "user"] | None, Option(help="Which is meant, where a post and a user share an id.")]
@@ -31,19 +31,33 @@ def queue(
     limit: Annotated[int, Option(min=1, help="How many to show.")] = 20,
 ) -> Result:
     """Show what to review next."""
-    return home().queue(**locals())
+    return open_workspace().queue(
+        dataset,
+        users=users,
+        model=model,
+        target=target,
+        order=order,
+        state=state,
+        since=since,
+        until=until,
+        group=group,
+        text=text,
+        copies=copies,
+        images_only=images_only,
+        limit=limit,
+    )
 
 
 @command("subject")
 def post(id: Id, dataset: Dataset, model: Whose = None, target: Target = None) -> Result:
     """Show a post with its thread, scores and history of labels."""
-    return home().post(id, dataset, model=model, target=target)
+    return open_workspace().post(id, dataset, model=model, target=target)
 
 
 @command("subject")
 def user(id: Id, dataset: Dataset, model: Whose = None, target: Target = None) -> Result:
     """Show a user with their activity, scores and history of labels."""
-    return home().user(id, dataset, model=model, target=target)
+    return open_workspace().user(id, dataset, model=model, target=target)
 
 
 @command()
@@ -62,7 +76,9 @@ def label(
 
     Example: fauxward label 1234 false --dataset election --note "old photo"
     """
-    return home().label(**locals())
+    return open_workspace().label(
+        id, cls, dataset, target=target, of=of, by=by, note=note, evidence=evidence, new_class=new_class
+    )
 
 
 @command()
@@ -75,7 +91,7 @@ def undo(
     entry: Annotated[int | None, Option(help="The number that `label` gave; by default your latest label.")] = None,
 ) -> Result:
     """Take back a label of yours."""
-    return home().undo(**locals())
+    return open_workspace().undo(id, dataset, target=target, of=of, by=by, entry=entry)
 
 
 @command()
@@ -89,4 +105,6 @@ def import_labels(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Add people's labels from a table."""
-    return home().import_labels(**locals())
+    return open_workspace().import_labels(
+        path, dataset, target=target, of=of, by=by, new_class=new_class, encoding=encoding
+    )

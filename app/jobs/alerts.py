@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any
 from urllib.error import HTTPError
 
 from fauxward.base import Base
 from fauxward.core.errors import FauxwardError, InputError
 from fauxward.core.files import replacing
+from fauxward.core.values import Json
 from fauxward.jobs import webhooks
 from fauxward.jobs.config import Alert, Channel, read_jobs
 from fauxward.jobs.history import History
@@ -30,7 +30,7 @@ def name_of(channel: Channel) -> str:
     return hashlib.sha256(str(channel.webhook or channel.file).encode()).hexdigest()[:16]
 
 
-def deliver(home: Base, history: History, job: str, channel: Channel) -> int:
+def deliver(workspace: Base, history: History, job: str, channel: Channel) -> int:
     """Send all that waits, and return how many got through. One that fails holds up no other."""
     delivered, in_a_row = 0, 0
     failed: list[tuple[int, int, Exception]] = []
@@ -39,8 +39,8 @@ def deliver(home: Base, history: History, job: str, channel: Channel) -> int:
             if channel.webhook:
                 webhooks.post(channel.webhook, channel.service, message["text"])
             else:
-                history.add_alert_file(path := home.path / str(channel.file))
-                _append(home, path, message | {"text": webhooks.harmless(message["text"])})
+                history.add_alert_file(path := workspace.path / str(channel.file))
+                _append(workspace, path, message | {"text": webhooks.harmless(message["text"])})
         except (OSError, HTTPException) as error:
             history.failed(number)
             failed.append((number, failures + 1, error))
@@ -60,11 +60,11 @@ def deliver(home: Base, history: History, job: str, channel: Channel) -> int:
     return delivered
 
 
-def _append(home: Base, path: Path, message: dict[str, Any]) -> None:
+def _append(workspace: Base, path: Path, message: Json) -> None:
     """If a run was killed between writing the line and noting that, the line is not written again."""
     line = json.dumps(message, ensure_ascii=False).encode() + b"\n"
     path.parent.mkdir(parents=True, exist_ok=True)
-    with home.lock("alert-files"), path.open("a+b") as file:
+    with workspace.lock("alert-files"), path.open("a+b") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - len(line)))
         if file.read() != line:
             file.write(line)
@@ -72,16 +72,16 @@ def _append(home: Base, path: Path, message: dict[str, Any]) -> None:
             os.fsync(file.fileno())
 
 
-def files(home: Base, history: History) -> set[Path]:
+def files(workspace: Base, history: History) -> set[Path]:
     """The files that alerts have gone to, or that a job names now."""
     paths = set(history.alert_files())
     with suppress(InputError):  # a broken jobs.toml must not keep anything from being erased
-        steps = (step for job in read_jobs(home.path).values() for step in job.steps)
-        paths |= {home.path / step.file for step in steps if isinstance(step, Alert) and step.file}
+        steps = (step for job in read_jobs(workspace.path).values() for step in job.steps)
+        paths |= {workspace.path / step.file for step in steps if isinstance(step, Alert) and step.file}
     return {path.resolve() for path in paths if path.is_file()}
 
 
-def remove_lines(home: Base, path: Path, dataset: str, erased: Callable[[list[str]], set[str]]) -> None:
+def remove_lines(workspace: Base, path: Path, dataset: str, erased: Callable[[list[str]], set[str]]) -> None:
     """Rewrite a file of alerts without those of the dataset's posts that `erased` picks."""
 
     def post_of(line: bytes) -> str | None:
@@ -90,7 +90,7 @@ def remove_lines(home: Base, path: Path, dataset: str, erased: Callable[[list[st
                 return str(message["id"])
         return None
 
-    with home.lock("alert-files"):
+    with workspace.lock("alert-files"):
         lines = [(line, post_of(line)) for line in path.read_bytes().splitlines(keepends=True)]
         if gone := erased([id for _, id in lines if id is not None]):
             with replacing(path) as draft:

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from fauxward.core.errors import InputError
 from fauxward.core.settings import read_toml
+from fauxward.core.values import Arguments
 from fauxward.ingest.options import Options
 
 
@@ -35,11 +36,11 @@ class Ingest(Strict):
     folder: Path
     pattern: str = "*"
     settle_seconds: float = 5  # how long a file must have lain unchanged
-    options: dict[str, Any] = {}
+    options: Arguments = {}
 
     @field_validator("options")
     @classmethod
-    def _known(cls, options: dict[str, Any]) -> dict[str, Any]:
+    def _known(cls, options: Arguments) -> Arguments:
         try:
             Options(**options)
         except (TypeError, InputError) as error:

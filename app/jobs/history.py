@@ -5,10 +5,12 @@ import sqlite3
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from fauxward.base import Base
 from fauxward.core.errors import InputError
+from fauxward.core.results.operations import JobRun
+from fauxward.core.values import Json
 
 FILE = "history.sqlite"
 MIGRATIONS = (  # each leads from one format to the next, starting from an empty file
@@ -55,8 +57,8 @@ def _open(path: Path) -> sqlite3.Connection:
 class History:
     """An alert's `message` is null once it is delivered, or once it was given up as `refused`."""
 
-    def __init__(self, home: Base) -> None:
-        self.db = _open(home.path / FILE)
+    def __init__(self, workspace: Base) -> None:
+        self.db = _open(workspace.path / FILE)
 
     def __enter__(self) -> Self:
         return self
@@ -75,16 +77,16 @@ class History:
             or 0
         )
 
-    def end(self, run: int, seconds: float, status: str, error: str | None, steps: list[dict[str, Any]]) -> None:
+    def end(self, run: int, seconds: float, status: str, error: str | None, steps: list[Json]) -> None:
         values = round(seconds, 3), status, error, json.dumps(steps), run
         self.db.execute("UPDATE runs SET seconds = ?, status = ?, error = ?, steps = ? WHERE rowid = ?", values)
 
-    def runs(self, job: str, most: int, status: str = "%") -> list[dict[str, Any]]:
+    def runs(self, job: str, most: int, status: str = "%") -> list[JobRun]:
         """Newest first."""
         rows = self.db.execute(
             "SELECT * FROM runs WHERE job = ? AND status LIKE ? ORDER BY rowid DESC LIMIT ?", (job, status, most)
         )
-        return [dict(row) | {"steps": json.loads(row["steps"] or "[]")} for row in rows]
+        return [cast(JobRun, dict(row) | {"steps": json.loads(row["steps"] or "[]")}) for row in rows]
 
     def files(self, job: str) -> dict[str, str]:
         return {row["path"]: row["mark"] for row in self.db.execute("SELECT * FROM files WHERE job = ?", (job,))}
@@ -102,15 +104,13 @@ class History:
         )
         return [row["id"] for row in rows]
 
-    def queue_alerts(
-        self, job: str, channel: str, dataset: str, messages: Iterable[tuple[str, dict[str, Any]]]
-    ) -> None:
+    def queue_alerts(self, job: str, channel: str, dataset: str, messages: Iterable[tuple[str, Json]]) -> None:
         rows = ((job, channel, dataset, id, json.dumps(message)) for id, message in messages)
         with self.db:
             self.db.execute("BEGIN")
             self.db.executemany("INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?, 0, NULL)", rows)
 
-    def pending_alerts(self, job: str, channel: str = "%") -> list[tuple[int, dict[str, Any], int]]:
+    def pending_alerts(self, job: str, channel: str = "%") -> list[tuple[int, Json, int]]:
         """Each one's number, message and failures. Those that failed least come first, so that none blocks others."""
         rows = self.db.execute(
             "SELECT rowid, message, failures FROM alerts WHERE job = ? AND channel LIKE ? AND message IS NOT NULL "

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from fauxward.core.values import Json
+
 TIMEOUT, TRIES = 20, 5
 LONGEST = 1900  # Discord takes 2,000 characters, and Slack 3,000
 LINK = re.compile(r"(https?://[^\s<>\[\]()`|*]+)")
@@ -35,19 +37,19 @@ def harmless(text: str) -> str:
     return _outside_links(text, lambda part: html.escape(part, quote=False).replace("@", "＠"))
 
 
-def _slack(text: str) -> dict[str, Any]:
+def _slack(text: str) -> Json:
     return {"text": harmless(text), "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
 
 
-def _discord(text: str) -> dict[str, Any]:
+def _discord(text: str) -> Json:
     content = _outside_links(text, lambda part: re.sub(r"([\\*_~`|<>#\[\]])", r"\\\1", part))
     return {"content": content, "allowed_mentions": {"parse": []}, "flags": 4}  # 4: no previews of links
 
 
-def _teams(text: str) -> dict[str, Any]:
+def _teams(text: str) -> Json:
     """An Adaptive Card. A TextRun, unlike a TextBlock, is never read as Markdown."""
 
-    def run(line: str) -> dict[str, Any]:
+    def run(line: str) -> Json:
         link = {"selectAction": {"type": "Action.OpenUrl", "url": line}} if LINK.fullmatch(line) else {}
         return {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": line, **link}]}
 

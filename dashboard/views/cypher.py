@@ -6,28 +6,22 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from fauxward import FauxwardError, tablefiles
-from fauxward.dashboard import drawing, ui
+from fauxward import FauxwardError
+from fauxward.core import schema
+from fauxward.core.results.data import QueryResult
+from fauxward.core.values import Json
+from fauxward.dashboard.components import drawing, ui
+from fauxward.output import tablefiles
 
 SECONDS, MOST_ROWS, MOST_NODES = 20, 5000, 400
-SCHEMA = """\
-(:Comment)-[:REPLIES_TO]->(:Post|Comment)    (:User)-[:WROTE]->(:Post|Comment)
-(:User)-[:SHARED {delay, created_at}]->(:Post)    (:User)-[:FOLLOWS {weight}]->(:User)
-(:Post|User)-[:LABELLED]->(:Label {target, class, by, at, note, evidence})    earlier ones: WAS_LABELLED
-(:Post|User)-[:SCORED {concern, predicted, probabilities, caveat}]->(:ScoreRun {model, version, target, number, in_use})
-    the score for a target is the one of the highest number among the runs that are in_use
-
-Every node: dataset. Posts, comments and users: id.
-Posts and comments: text, created_at, likes, url, links, media, placeholder. Comments: thread.
-Posts: event, story, community, split. Users: name, and any attributes."""
 
 
 def show() -> None:
-    home = ui.workspace()
+    workspace = ui.workspace()
     st.title("Cypher")
     with st.expander("Schema"):
-        st.code(SCHEMA, None)
-    saved = home.queries()
+        st.code(schema.describe(), None)
+    saved = workspace.queries()
     known = saved["built_in"] | saved["own"]
     chosen = st.selectbox("Saved query", list(known), key="query", bind="query-params")
     with st.form("cypher", border=False):
@@ -39,17 +33,17 @@ def show() -> None:
             run = st.form_submit_button("Run", type="primary")
             name = st.text_input("Name", placeholder="a name to save it under", label_visibility="collapsed", width=260)
             if st.form_submit_button("Save") and name.strip():
-                home.queries(name.strip(), text)
+                workspace.queries(name.strip(), text)
                 st.rerun()
     if run:
         try:
-            _result(home.query(text, {"dataset": ui.dataset()}, timeout=SECONDS, limit=MOST_ROWS))
+            _result(workspace.query(text, {"dataset": ui.dataset()}, timeout=SECONDS, limit=MOST_ROWS))
         except FauxwardError as error:
             st.error("The query did not run.")
             st.code(str(error), None, wrap_lines=True)
 
 
-def _elements(value: Any) -> Iterator[dict[str, Any]]:
+def _elements(value: Any) -> Iterator[Json]:
     if isinstance(value, dict) and ("_labels" in value or "_type" in value):
         yield value
     elif isinstance(value, dict | list):
@@ -57,7 +51,7 @@ def _elements(value: Any) -> Iterator[dict[str, Any]]:
             yield from _elements(inner)
 
 
-def _result(result: dict[str, Any]) -> None:
+def _result(result: QueryResult) -> None:
     rows = tablefiles.from_rows(result["columns"], result["rows"])
     st.caption(f"{rows.height:,} rows{', cut at the limit' * result['truncated']}.")
     elements = list(_elements(result["rows"]))

@@ -10,8 +10,12 @@ import plotly.graph_objects as go
 import polars as pl
 import streamlit as st
 
-from fauxward import InputError, figures, retention
-from fauxward.dashboard import access, ui
+from fauxward import InputError
+from fauxward.core.results.data import Columns, Receipt
+from fauxward.core.values import Arguments
+from fauxward.dashboard import access
+from fauxward.dashboard.components import ui
+from fauxward.output import figures
 
 c = pl.col
 MAPPED = ("id", "parent_id", "thread_id", "author", "created_at", "text", "likes", "label", "group", "source", "target")
@@ -42,7 +46,7 @@ def show() -> None:
 @contextmanager
 def _saved(uploads: list[Any]) -> Iterator[list[Path]]:
     """Uploads lie on disk only while they are read."""
-    with retention.upload_folder(ui.workspace()) as scratch:
+    with ui.workspace().upload_folder() as scratch:
         paths = []
         for number, upload in enumerate(uploads):
             paths.append(path := Path(scratch, f"upload-{number}", Path(upload.name).name.lstrip(".") or "file"))
@@ -52,7 +56,7 @@ def _saved(uploads: list[Any]) -> Iterator[list[Path]]:
 
 
 def _load() -> None:
-    home = ui.workspace()
+    workspace = ui.workspace()
     uploads = st.file_uploader("Upload files or archives", accept_multiple_files=True)
     named = st.text_input("Or name a file or folder on the server").strip()
     if not uploads and not named:
@@ -64,12 +68,12 @@ def _load() -> None:
                 "Dataset name", paths[0].name.partition(".")[0], help="A new name, or an existing one to add to."
             )
             options = _options()
-            options["map"] = _mapping(home.columns(paths[0], **options)) if len(paths) == 1 else {}
+            options["map"] = _mapping(workspace.columns(paths[0], **options)) if len(paths) == 1 else {}
             with st.container(horizontal=True):
                 preview, load = st.button("Preview"), st.button("Load", type="primary")
             if preview or load:
                 with st.spinner("Reading...", show_time=True):
-                    receipt = home.ingest(paths, name, dry_run=preview, **options)
+                    receipt = workspace.ingest(paths, name, dry_run=preview, **options)
                 if load:
                     st.session_state.update(receipt=receipt, open_dataset=name)
                     st.query_params["dataset"] = name
@@ -80,7 +84,7 @@ def _load() -> None:
         st.caption("The options that a message names are under Columns and Options above.")
 
 
-def _options() -> dict[str, Any]:
+def _options() -> Arguments:
     with st.expander("Options"), st.container(horizontal=True):
         edges = st.selectbox("Edges", ("the first follows the second", "reverse", "undirected"), width=240)
         return {
@@ -98,7 +102,7 @@ def _options() -> dict[str, Any]:
         }
 
 
-def _mapping(table: dict[str, Any]) -> dict[str, str]:
+def _mapping(table: Columns) -> dict[str, str]:
     if not table["plain"]:
         return {}
     chosen = {}
@@ -115,16 +119,16 @@ def _mapping(table: dict[str, Any]) -> dict[str, str]:
     return chosen
 
 
-def _receipt(receipt: dict[str, Any]) -> None:
+def _receipt(receipt: Receipt) -> None:
     with st.container(border=True):
         state = "Preview of" if receipt["dry_run"] else "Loaded into"
         st.markdown(f"**{state} {ui.literal(receipt['dataset'])}**, as {ui.literal(', '.join(receipt['formats']))}")
         for column, name in zip(st.columns(5), ("read", "loaded", "duplicates", "skipped", "rejected"), strict=True):
-            column.metric(name.capitalize(), f"{receipt[name]:,}")
+            column.metric(name.capitalize(), f"{receipt.get(name):,}")
         reasons = [
             f"{count:,} {kind}: {why}."
-            for kind in ("skipped", "rejected")
-            for why, count in receipt[f"{kind}_reasons"].items()
+            for kind, counts in (("skipped", receipt["skipped_reasons"]), ("rejected", receipt["rejected_reasons"]))
+            for why, count in counts.items()
         ]
         for line in reasons + receipt["notes"]:
             st.caption(ui.literal(line))
@@ -139,7 +143,7 @@ def _receipt(receipt: dict[str, Any]) -> None:
 def _overview() -> None:
     stats = ui.workspace().stats(ui.dataset())
     for column, name in zip(st.columns(6), ("posts", "comments", "users", "follows", "shares", "orphans"), strict=True):
-        column.metric(name.capitalize(), f"{stats[name]:,}", border=True)
+        column.metric(name.capitalize(), f"{stats.get(name):,}", border=True)
     left, right = st.columns(2)
     if (posts := ui.workspace().overview(ui.dataset())).height:
         whole = posts.filter(~c.placeholder, c.missing == 0).height

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fauxward.dashboard import ui
+from fauxward.dashboard.components import ui
 
 
 def show() -> None:
@@ -16,20 +16,14 @@ def show() -> None:
         with st.container(border=True):
             st.subheader(ui.literal(job["name"]))
             st.caption(ui.literal(f"{job['schedule'] or 'No schedule'} ({job['timezone']}): {', '.join(job['steps'])}"))
-            last = job["runs"][0] if job["runs"] else {}
+            status, error = next(((run["status"], run["error"]) for run in job["runs"]), ("never", None))
             times = {"Last success (UTC)": job["last_success"], "Next run": job["next_run"]}
-            shown = {"Last run": last.get("status", "never")} | {
-                name: (at or "none")[:16].replace("T", " ") for name, at in times.items()
-            }
+            shown = {"Last run": status} | {name: (at or "none")[:16].replace("T", " ") for name, at in times.items()}
             for column, (name, value) in zip(st.columns(3), shown.items(), strict=True):
                 column.metric(name, value)
-            problems = [
-                last.get("error"),
-                *(error for error in job["bad_files"].values() if error not in (last.get("error") or "")),
-            ]
-            problems.append(
-                job["undelivered_alerts"] and f"{job['undelivered_alerts']} alerts are waiting to be delivered."
-            )
+            problems = [error, *(each for each in job["bad_files"].values() if each not in (error or ""))]
+            if job["undelivered_alerts"]:
+                problems.append(f"{job['undelivered_alerts']} alerts are waiting to be delivered.")
             problems += [
                 f"The alert for {id} was given up: {why}" for id, why in list(job["refused_alerts"].items())[-5:]
             ]
@@ -39,6 +33,6 @@ def show() -> None:
                 st.info(ui.literal(note))
             if job["runs"]:
                 ui.table(
-                    [{key: run[key] for key in ("started", "status", "seconds", "error")} for run in job["runs"]],
+                    [{key: run.get(key) for key in ("started", "status", "seconds", "error")} for run in job["runs"]],
                     height=180,
                 )

@@ -1,14 +1,17 @@
 """Train, evaluate, compare and manage models. The work runs in other processes."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
-from fauxward import background, figures, pages
-from fauxward.core.classes import TASKS
 from fauxward.core.rates import error_rates, in_words
-from fauxward.dashboard import ui
+from fauxward.core.results.evaluation import Evaluation
+from fauxward.core.results.models import ModelInfo
+from fauxward.core.statements import GOOD_NEWS
+from fauxward.core.values import Arguments, Json
+from fauxward.dashboard.components import ui
+from fauxward.output import figures, pages
 
 FIGURES = ("accuracy", "macro_f1", "auc", "mcc", "precision", "recall", "ece")
 AUTOMATIC = "automatic"
@@ -16,9 +19,10 @@ AUTOMATIC = "automatic"
 
 def show() -> None:
     st.title("Models")
-    _tasks()
+    _background()
     saved, new = st.tabs(
-        ["Saved models", "Train or evaluate"], default=None if ui.workspace().store.names() else "Train or evaluate"
+        ["Saved models", "Train or evaluate"],
+        default=None if ui.workspace().models()["models"] else "Train or evaluate",
     )
     with saved:
         _saved()
@@ -32,106 +36,91 @@ def _start(title: str, *arguments: str, **options: Any) -> None:
         for name, value in options.items()
         if value and value != AUTOMATIC
     ]
-    background.start(ui.workspace(), title, ui.dataset(), [arguments[0], *flags, "--", *arguments[1:]])
+    ui.workspace().start_in_background(title, ui.dataset(), [arguments[0], *flags, "--", *arguments[1:]])
 
 
-def _tasks() -> None:
-    was_running = sum(task["running"] for task in background.tasks(ui.workspace()))
+def _background() -> None:
+    was_running = sum(command["running"] for command in ui.workspace().in_background())
 
     @st.fragment(run_every=2 if was_running else None)
     def watch() -> None:
-        tasks = background.tasks(ui.workspace())
-        if sum(task["running"] for task in tasks) < was_running:
+        commands = ui.workspace().in_background()
+        if sum(command["running"] for command in commands) < was_running:
             st.rerun()
-        for task in [each for number, each in enumerate(tasks) if each["running"] or not number]:
-            if task["running"]:
-                with st.status(ui.literal(task["title"]), expanded=True):
-                    st.text(task["progress"] or "Starting...")
-            elif task["error"]:
-                st.error(ui.literal(f"{task['title']} failed. {task['error']}"))
+        for command in [each for number, each in enumerate(commands) if each["running"] or not number]:
+            if command["running"]:
+                with st.status(ui.literal(command["title"]), expanded=True):
+                    st.text(command["progress"] or "Starting...")
+            elif command["error"]:
+                st.error(ui.literal(f"{command['title']} failed. {command['error']}"))
             else:
-                result = task["result"]
-                st.success(ui.literal(f"{task['title']}: {_outcome(result)}"))
+                result = command["result"]
+                st.success(ui.literal(f"{command['title']}: {_outcome(result)}"))
 
     watch()
 
 
-def _outcome(result: dict[str, Any]) -> str:
+def _outcome(result: Json) -> str:
     if "scored" in result:
-        elsewhere = "" if result.get("in_use", True) else " They are not the default; the queue can show them."
-        return f"{result['scored']:,} scored.{elsewhere}"
+        note = "" if result.get("in_use", True) else " They are not the default; the queue can show them."
+        return f"{result['scored']:,} scored.{note}"
     if result.get("promoted") is False and result["version"]:
         return f"saved as version {result['version']}, and version {result['in_use']} stays in use; {result['reason']}."
     return f"{result.get('reason') or 'done'}."
 
 
 def _new() -> None:
-    from fauxward.ml.methods import METHODS
-
     dataset, stats = ui.dataset(), ui.workspace().stats(ui.dataset())
-    possible = {
-        "comments": stats["comments"],
-        "sharers": stats["shares"],
-        "users": stats["users"],
-        "posts": stats["posts"],
-    }
     if not stats["targets"]:
         st.info(
             "This dataset has no labels yet. Label some in the queue, or score it with a "
             "model trained on another dataset."
         )
         return
+    labelled = {each["of"] for each in stats["targets"]}
+    possible = (each for each in ui.workspace().tasks() if stats.get(each["needs"]))
+    tasks = {each["name"]: each for each in sorted(possible, key=lambda each: each["of"] not in labelled)}
     with st.container(horizontal=True):
-        labelled = {each["of"] for each in stats["targets"]}
-        tasks = sorted(
-            (name for name, count in possible.items() if count), key=lambda name: TASKS[name] not in labelled
-        )
-        task = st.selectbox(
-            "Task",
-            tasks,
-            help=(
-                "What a score is made from: a post's comments, its sharers, the whole "
-                "graph of users, or the post's text."
-            ),
-        )
-        targets = [each["target"] for each in stats["targets"] if each["of"] == TASKS[task]] or ["spreader"]
-        options: dict[str, Any] = {"dataset": dataset, "target": st.selectbox("Target", targets)}
-        method = st.selectbox("Method", list(METHODS[task]))
+        about = "; ".join(f"{name} scores {each['about']}" for name, each in tasks.items())
+        task = tasks[st.selectbox("Task", list(tasks), help=f"{about.capitalize()}.")]
+        targets = [each["target"] for each in stats["targets"] if each["of"] == task["of"]] or ["spreader"]
+        options: Arguments = {"dataset": dataset, "target": st.selectbox("Target", targets)}
+        method = st.selectbox("Method", task["methods"])
         options["split"] = st.selectbox(
             "Test on",
             (AUTOMATIC, "group", "time", "random", "given"),
             help="Automatic takes the hardest split that the data allows.",
         )
-        if task in ("comments", "posts"):
+        if "encoder" in task["options"]:
             options["encoder"] = st.selectbox(
                 "Encoder", (AUTOMATIC, "accurate", "fast", "lsa"), help="Only lsa needs no download."
             )
-    options["with_post"] = task == "comments" and st.checkbox("Also read the post's own text")
+    options["with_post"] = "with_post" in task["options"] and st.checkbox("Also read the post's own text")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", re.sub(r"[^\w.-]+", "-", f"{dataset}-{task}").strip("-."), width=300)
+        name = st.text_input("Name", re.sub(r"[^\w.-]+", "-", f"{dataset}-{task['name']}").strip("-."), width=300)
         st.button(
             "Train",
             type="primary",
             on_click=_start,
-            args=(f"Training {name}", "train", task),
+            args=(f"Training {name}", "train", task["name"]),
             kwargs=options | {"name": name, "method": method},
         )
-        early = {"early": task == "comments"}
+        early = {"early": "as_of" in task["options"]}
         st.button(
             "Compare methods",
             on_click=_start,
-            args=(f"Comparing methods on {dataset}", "evaluate", task),
+            args=(f"Comparing methods on {dataset}", "evaluate", task["name"]),
             kwargs=options | early,
         )
-    reports = (each["result"] for each in background.tasks(ui.workspace()) if each["command"] == "evaluate")
-    if report := next((each for each in reports if each.get("dataset") == dataset), None):
+    reports = (each["result"] for each in ui.workspace().in_background() if each["command"] == "evaluate")
+    if report := next((each for each in reports if each.get("dataset") == dataset and "findings" in each), None):
         st.subheader("Methods side by side")
-        _report(report, "compared")
+        _report(cast(Evaluation, report), "compared")
 
 
 def _saved() -> None:
-    home, dataset = ui.workspace(), ui.dataset()
-    if not (cards := {card["name"]: card for card in home.models()["models"]}):
+    workspace, dataset = ui.workspace(), ui.dataset()
+    if not (cards := {card["name"]: card for card in workspace.models()["models"]}):
         st.info("There is no model yet.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -163,14 +152,14 @@ def _saved() -> None:
                 args=(f"Putting {reference} in use", "models", reference),
                 kwargs={"promote": True},
             )
-    card = home.models(reference)
+    card = workspace.models(reference)
     about = (
         f"Method {card['method']} for the task {card['task']}, trained on {card['labels']:,} labels of "
         f"{card['dataset']} on {card['trained_at'][:10]}."
     )
     st.caption(ui.literal(about + (f" Encoder: {card['encoder']}." if card["encoder"] else "")))
     if version != in_use and st.button("Compare with the version in use"):
-        compared = home.compare([f"{name}@{in_use}", reference])
+        compared = workspace.compare([f"{name}@{in_use}", reference])
         if compared["models"]:
             ui.table([{"model": model, **row} for model, row in compared["models"].items()])
         else:
@@ -184,14 +173,14 @@ def _saved() -> None:
         st.text(f"Typical of {label}: {', '.join(words)}")
 
 
-def _report(report: dict[str, Any], key: str) -> None:
-    for line in report["verdict"]:
-        (st.warning if " does not " in line else st.success)(ui.literal(line))
+def _report(report: Evaluation, key: str) -> None:
+    for finding in report["findings"]:
+        (st.success if finding["kind"] in GOOD_NEWS else st.warning)(ui.literal(finding["text"]))
     st.caption(ui.literal(f"Split: {report['protocol']}; {report['tested']:,} tested in {report['folds']} folds."))
     rows = (
         {
             "method": name,
-            **{key: each[key] for key in FIGURES},
+            **{key: each.get(key) for key in FIGURES},
             "macro_f1, 95%": " to ".join(f"{end:.2f}" for end in each["intervals"]["macro_f1"]),
         }
         for name, each in report["methods"].items()
@@ -204,8 +193,9 @@ def _report(report: dict[str, Any], key: str) -> None:
     ui.download("Report as HTML", "report.html", lambda path: pages.write_report(report, path), key=key)
 
 
-def _threshold(card: dict[str, Any]) -> None:
+def _threshold(card: ModelInfo) -> None:
     st.subheader("Threshold")
+    assert card["errors"] and card["evaluation"]
     errors, roc = card["errors"], card["evaluation"]["methods"][card["method"]]["roc"]
     if not all(each["too_few"] for each in errors.values()) and st.toggle("Try another threshold"):
         cut = st.slider("Flag at a probability of", 0.0, 1.0, round(card["threshold"], 2), 0.01)

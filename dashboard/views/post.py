@@ -1,14 +1,15 @@
 """One post: its thread, the evidence, its sharers and its labels."""
 
 import html
-from typing import Any
 from urllib.parse import quote
 
 import polars as pl
 import streamlit as st
 
-from fauxward.dashboard import drawing, judging, ui
-from fauxward.pages import is_web_address
+from fauxward.core.results.review import Post
+from fauxward.core.values import Row
+from fauxward.dashboard.components import drawing, judging, ui
+from fauxward.output.pages import is_web_address
 
 c = pl.col
 PAGE = 60
@@ -32,7 +33,7 @@ def show() -> None:
         _thread(
             post,
             comments,
-            {each["id"] for side in ("evidence", "counter_evidence") for each in why[side]} if why else set(),
+            {each["id"] for each in why["evidence"] + why["counter_evidence"]} if why else set(),
         )
     with sharers:
         _sharers(found["sharers"], found["follows"], post["shares"])
@@ -40,7 +41,7 @@ def show() -> None:
         judging.labels_panel(id, "post", found)
 
 
-def _heading(post: dict[str, Any], found: dict[str, Any]) -> None:
+def _heading(post: Row, found: Post) -> None:
     with st.container(border=True):
         words, scored, priority = st.columns([6, 2, 1.5])
         with words:
@@ -83,7 +84,7 @@ def _heading(post: dict[str, Any], found: dict[str, Any]) -> None:
     judging.warnings(found)
 
 
-def _thread(post: dict[str, Any], comments: pl.DataFrame, cited: set[str]) -> None:
+def _thread(post: Row, comments: pl.DataFrame, cited: set[str]) -> None:
     if comments.is_empty():
         st.info("No reply to this post has been loaded.")
         return

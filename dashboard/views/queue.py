@@ -1,12 +1,12 @@
 """What to review next."""
 
-from typing import Any
-
 import streamlit as st
 
-from fauxward import review
 from fauxward.core.rates import in_words
-from fauxward.dashboard import judging, ui
+from fauxward.core.results import review
+from fauxward.core.results.scores import ScoreRun
+from fauxward.core.values import Arguments, Row
+from fauxward.dashboard.components import judging, ui
 
 PAGE = 10
 ORDERS = {
@@ -26,9 +26,9 @@ EXPORTS = {
 
 
 def show() -> None:
-    home, dataset = ui.workspace(), ui.dataset()
+    workspace, dataset = ui.workspace(), ui.dataset()
     st.title("Queue")
-    counts = home.stats(dataset)
+    counts = workspace.stats(dataset)
     kinds = ["posts", "users"] if counts["posts"] + counts["placeholder_posts"] else ["users"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.selectbox("Show", kinds, key="of", bind="query-params", width=110)
@@ -39,9 +39,10 @@ def show() -> None:
             "Order", orders, format_func=ORDERS.__getitem__, key="order", bind="query-params", width=160
         )
         labelled = max((sum(each["classes"].values()) for each in counts["targets"] if each["of"] == of), default=0)
-        states = sorted(review.STATES, key=lambda name: name != "all" and labelled >= counts[kind] > 0)
+        total = counts["posts"] if of == "post" else counts["users"]
+        states = sorted(review.STATES, key=lambda name: name != "all" and labelled >= total > 0)
         state = st.selectbox("State", states, key="state", bind="query-params", width=140)
-        filters: dict[str, Any] = {
+        filters: Arguments = {
             "text": st.text_input("Search", key="text", bind="query-params", placeholder="words, name or id", width=170)
         }
         if of == "post":
@@ -50,7 +51,7 @@ def show() -> None:
         with st.popover("Export", icon=":material/download:"):
             _export(kind, whose)
     page = st.session_state.get("page", 1)
-    found = home.queue(
+    found = workspace.queue(
         dataset,
         users=of == "user",
         order=order,
@@ -72,11 +73,11 @@ def show() -> None:
         )
 
 
-def _choose_scores(of: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+def _choose_scores(of: str) -> tuple[ScoreRun | None, Arguments]:
     """The run to show, and the `target` and `model` that name it wherever it is not the default."""
-    home, dataset = ui.workspace(), ui.dataset()
-    runs, usual = [run for run in home.last_runs(dataset) if run["of"] == of], home.scores_in_use(dataset, of)
-    labelled = [each["target"] for each in home.targets(dataset) if each["of"] == of]
+    workspace, dataset = ui.workspace(), ui.dataset()
+    runs, usual = [run for run in workspace.last_runs(dataset) if run["of"] == of], workspace.scores_in_use(dataset, of)
+    labelled = [each["target"] for each in workspace.targets(dataset) if each["of"] == of]
     targets = list(dict.fromkeys([*([usual["target"]] if usual else []), *labelled, *(run["target"] for run in runs)]))
     whose = {}
     if len(targets) > 1:
@@ -89,7 +90,7 @@ def _choose_scores(of: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
         whose["model"] = run["model"]
 
         def use() -> str:
-            home.use(run["model"], dataset)
+            workspace.use(run["model"], dataset)
             return f"{run['model']} now gives the scores for {run['target']}."
 
         about = "Show this model's scores to everyone: here, on every page, in exports and in Cypher."
@@ -97,8 +98,8 @@ def _choose_scores(of: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
     return run, whose
 
 
-def _post_filters() -> dict[str, Any]:
-    dates: dict[str, Any] = {
+def _post_filters() -> Arguments:
+    dates: Arguments = {
         "value": None,
         "min_value": "1990-01-01",
         "max_value": "2100-01-01",
@@ -115,8 +116,8 @@ def _post_filters() -> dict[str, Any]:
     }
 
 
-def _export(kind: str, whose: dict[str, Any]) -> None:
-    home, dataset = ui.workspace(), ui.dataset()
+def _export(kind: str, whose: Arguments) -> None:
+    workspace, dataset = ui.workspace(), ui.dataset()
     ending = EXPORTS[st.selectbox("Kind of file", list(EXPORTS))]
     what = st.selectbox(
         "Of", [kind, "comments", "labels", "missing"] if ending in ("csv", "xlsx", "parquet") else [kind]
@@ -125,16 +126,18 @@ def _export(kind: str, whose: dict[str, Any]) -> None:
         "Use real account names", help="Otherwise accounts are pseudonymised, in mentions and links too."
     )
     ui.download(
-        "Download", f"{what}.{ending}", lambda path: home.export(dataset, path, what=what, real_names=real, **whose)
+        "Download",
+        f"{what}.{ending}",
+        lambda path: workspace.export(dataset, path, what=what, real_names=real, **whose),
     )
 
 
-def _notices(found: dict[str, Any]) -> None:
+def _notices(found: review.Queue) -> None:
     if found["stale"]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(f"The scores are stale: {found['stale']}.", icon=":material/history:")
             ui.link("models", "Score again", "model_training")
-    if found["unreliable"]:
+    if found["run"] and found["unreliable"]:
         st.warning(ui.literal(f"Do not rely on the model {found['run']['model']}: {found['unreliable']}."))
     summary = f"{found['total']:,} {found['of']}s."
     if not found["run"]:
@@ -157,7 +160,7 @@ def _notices(found: dict[str, Any]) -> None:
             )
 
 
-def _card(item: dict[str, Any], found: dict[str, Any], names: list[str], whose: dict[str, Any]) -> None:
+def _card(item: Row, found: review.Queue, names: list[str], whose: Arguments) -> None:
     of, id = found["of"], item["id"]
     with st.container(border=True):
         number, body, actions = st.columns([1.2, 7, 3], vertical_alignment="center")
@@ -165,7 +168,7 @@ def _card(item: dict[str, Any], found: dict[str, Any], names: list[str], whose: 
             number.metric(
                 "random item", "?", help="Drawn at random, to measure the model's accuracy without the queue's bias."
             )
-        elif item["predicted"] and found["order"] not in ("priority", "none") and not item["caveat"]:
+        elif found["run"] and item["predicted"] and found["order"] not in ("priority", "none") and not item["caveat"]:
             number.metric(ui.literal(" or ".join(found["run"]["concern"])), f"{item['concern']:.0%}")
         elif of == "post":
             number.metric("priority", f"{item['priority']:.0f}")

@@ -3,7 +3,7 @@
 import polars as pl
 import streamlit as st
 
-from fauxward.dashboard import drawing, judging, ui
+from fauxward.dashboard.components import drawing, judging, ui
 
 c = pl.col
 EACH_WAY, MOST_OPENED = 20, 8

@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
+from fauxward.core.values import Json
 from fauxward.ingest.format import dig, guarded, json_format, total
 from fauxward.ingest.sink import Sink
 
 
-def fields_of(uri: str, record: dict[str, Any], arrived: datetime | None) -> dict[str, Any]:
+def fields_of(uri: str, record: Json, arrived: datetime | None) -> Json:
     """A post from its record. Its own date is whatever the author's app said, so the time it arrived caps it."""
     did, _, key = uri.removeprefix("at://").split("/")
     embed = next((each for each in (dig(record, "embed", "media"), record.get("embed")) if isinstance(each, dict)), {})
@@ -39,7 +40,7 @@ def time_of(text: Any) -> datetime | None:
     return time.replace(tzinfo=time.tzinfo or UTC)
 
 
-def _profile(actor: dict[str, Any], sink: Sink) -> str:
+def _profile(actor: Json, sink: Sink) -> str:
     did: str = actor["did"]
     sink.profile(did, name=actor.get("handle"), created_at=time_of(actor.get("createdAt")))
     return did
@@ -60,7 +61,7 @@ def _key(name: str) -> str:
 def _take(record: Any, sink: Sink) -> None:
     pending = [record]
 
-    def take(view: dict[str, Any], sink: Sink) -> None:
+    def take(view: Json, sink: Sink) -> None:
         view = _as_sent(view) if "py_type" in view or "reposted_by" in view else view
         if view.get("notFound") or view.get("blocked") or view.get("detached"):
             sink.skip("a post that is blocked or gone")
@@ -96,7 +97,7 @@ def _take(record: Any, sink: Sink) -> None:
         guarded(take, pending.pop(), sink)
 
 
-def _is_bluesky(record: dict[str, Any]) -> bool:
+def _is_bluesky(record: Json) -> bool:
     listed = next(
         (record[key][0] for key in ("feed", "posts") if isinstance(record.get(key), list) and record[key]), record
     )

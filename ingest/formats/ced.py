@@ -1,12 +1,12 @@
 """Weibo CED: a file for each post and one for its reposts, both named `<n>_<post>_<author>.json`."""
 
 import re
-from typing import Any
 
+from fauxward.core.values import Json
 from fauxward.ingest.format import Format, each, guarded
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import LINE
+from fauxward.ingest.tables.reader import LINE
 
 NAME = re.compile(r"\d+_([^_]+)_([^_]+)\.json")
 CLASSES = {"rumor-repost": "rumour", "non-rumor-repost": "non-rumour"}
@@ -21,7 +21,7 @@ def _read(source: Source, sink: Sink) -> None:
     folder, name = source.parts[-2:]
     post, author = NAME.findall(name)[0]
 
-    def take_post(record: dict[str, Any], sink: Sink) -> None:
+    def take_post(record: Json, sink: Sink) -> None:
         # The author's profile is left out: only rumours lack it, so its absence would give the label away.
         sink.item(
             id=post,

@@ -1,12 +1,11 @@
 """A ConvoKit corpus, of which `utterances.jsonl` holds the threads."""
 
-from typing import Any
-
+from fauxward.core.values import Json
 from fauxward.ingest.format import dig, json_format
 from fauxward.ingest.sink import Sink
 
 
-def _take(utterance: dict[str, Any], sink: Sink) -> None:
+def _take(utterance: Json, sink: Sink) -> None:
     sink.item(
         id=utterance["id"],
         parent=utterance.get("reply-to", utterance.get("reply_to")),

@@ -7,7 +7,7 @@ import polars as pl
 from fauxward.ingest.format import Fields, counted, feed_several, table_format
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import Table
+from fauxward.ingest.tables.reader import Table
 
 c = pl.col
 

@@ -1,7 +1,6 @@
 """Graphs as GraphML, GEXF, or a list of edges without a header (SNAP)."""
 
 import re
-from typing import Any
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 import polars as pl
@@ -9,11 +8,12 @@ from defusedxml import DefusedXmlException
 from defusedxml import ElementTree as Defused
 
 from fauxward.core.errors import InputError
-from fauxward.ingest import columns
+from fauxward.core.values import Json
 from fauxward.ingest.format import Format, feed
 from fauxward.ingest.options import MAX_NESTING
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
+from fauxward.ingest.tables import columns
 
 
 def _is_xml(source: Source) -> bool:
@@ -58,7 +58,7 @@ def _read_xml(source: Source, sink: Sink) -> None:
             raise InputError(f"{source.name} is not well-formed XML: {error}") from error
 
 
-def _values(element: Element, tag: str, titles: dict[tuple[str | None, str | None], str]) -> dict[str, Any]:
+def _values(element: Element, tag: str, titles: dict[tuple[str | None, str | None], str]) -> Json:
     return {
         titles.get((tag, key), titles.get(("all", key), "")): inner.get("value", inner.text)
         for inner in element.iter()
@@ -66,7 +66,7 @@ def _values(element: Element, tag: str, titles: dict[tuple[str | None, str | Non
     }
 
 
-def _take(element: Element, values: dict[str, Any], undirected: bool, sink: Sink) -> None:
+def _take(element: Element, values: Json, undirected: bool, sink: Sink) -> None:
     get = element.get
     if _tag(element) == "edge":
         kind = get("type") or {"true": "directed", "false": "undirected"}.get(get("directed", ""))

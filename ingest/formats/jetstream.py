@@ -2,8 +2,8 @@
 
 from collections import Counter
 from datetime import UTC, datetime
-from typing import Any
 
+from fauxward.core.values import Json
 from fauxward.ingest.format import dig, json_format
 from fauxward.ingest.formats.bluesky import fields_of, time_of
 from fauxward.ingest.sink import Sink
@@ -11,7 +11,7 @@ from fauxward.ingest.sink import Sink
 POST, LIKE, REPOST, FOLLOW = "app.bsky.feed.post", "app.bsky.feed.like", "app.bsky.feed.repost", "app.bsky.graph.follow"
 
 
-def _take(event: dict[str, Any], sink: Sink) -> None:
+def _take(event: Json, sink: Sink) -> None:
     if event["kind"] == "account" and event["account"].get("status") == "deleted":
         sink.withdrawn.append({"user": str(event["did"])})
         sink.skip("a deletion, applied")
@@ -22,7 +22,7 @@ def _take(event: dict[str, Any], sink: Sink) -> None:
         return
     did, key, time = event["did"], commit["rkey"], int(event["time_us"])
     uri, arrived = f"at://{did}/{kind}/{key}", datetime.fromtimestamp(time / 1e6, UTC)
-    fields: dict[str, Any] | None = None
+    fields: Json | None = None
     if commit["operation"] != "delete":
         record = commit["record"]
         if kind == POST:

@@ -2,8 +2,8 @@
 
 import html
 import re
-from typing import Any
 
+from fauxward.core.values import Json
 from fauxward.ingest.format import dig, guarded, json_format, total
 from fauxward.ingest.sink import Sink
 
@@ -15,7 +15,7 @@ def _text(content: str) -> str:
     return html.unescape(re.sub(r"<[^<>]*>", "", lines))
 
 
-def _take(status: dict[str, Any], sink: Sink) -> None:
+def _take(status: Json, sink: Sink) -> None:
     if status.keys() & {"ancestors", "descendants", "statuses"}:
         for key in ("ancestors", "descendants", "statuses"):
             for each in status.get(key) or ():
@@ -49,7 +49,7 @@ def _take(status: dict[str, Any], sink: Sink) -> None:
     sink.profile(account["id"], name=account.get("acct"), created_at=account.get("created_at"), **counts)
 
 
-def _is_mastodon(record: dict[str, Any]) -> bool:
+def _is_mastodon(record: Json) -> bool:
     is_status = isinstance(record.get("account"), dict) and "content" in record
     return is_status or record.keys() >= {"ancestors", "descendants"} or record.keys() >= {"statuses", "accounts"}
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from fauxward.core.classes import CATEGORIES, SPREADERS, STANCES
+from fauxward.core.classes import CATEGORIES, CATEGORY_CLASSES, SPREADERS
 from fauxward.core.errors import InputError
-from fauxward.ingest import columns
 from fauxward.ingest.format import Format, feed, guarded, header_of
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import LINE, delimited
+from fauxward.ingest.tables import columns
+from fauxward.ingest.tables.reader import LINE, delimited
 
 # A browser or a file manager adds to the name of a copy.
 NAME = re.compile(r"(user_graph|user_info|task_([123])_(dev|test))(?:[ _-]*(?:\(\d+\)|copy|\d+))*\.csv", re.IGNORECASE)
@@ -87,7 +87,7 @@ def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
             raise ValueError(f"{start.groups} numbers should come before the text")
         tweet, *rest = found.groups()
         codes, user = rest[:9] if part == "dev" else [], rest[9:] if part == "dev" else rest
-        if wrong := set(codes) - set(STANCES):
+        if wrong := set(codes) - set(CATEGORY_CLASSES):
             raise ValueError(f"a category's label is 1, 2 or 3, not {min(wrong)}")
         text = row[found.end() :].strip()
         if quoted := re.fullmatch(r'"((?:[^"]|"")*+)"[,;\t]*', text):
@@ -103,7 +103,7 @@ def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
             community=None if user else "subtask 1",
         )
         for category, code in zip(CATEGORIES, codes, strict=False):
-            sink.label("post", tweet, category, STANCES[code])
+            sink.label("post", tweet, category, CATEGORY_CLASSES[code])
             sink.concern[category] = ["promotes"]
             if user:
                 strongest[user[0], category] = max((code, sink.line), strongest.get((user[0], category), ("", 0)))
@@ -114,7 +114,7 @@ def _read_tweets(source: Source, task: str, part: str, sink: Sink) -> None:
     if not sink.line and source.head.strip().count("\n"):
         raise InputError(f"{source.name} has the name of a MediaEval file, but none of its rows starts with a number.")
     for (user, category), (code, sink.line) in strongest.items():
-        sink.label("user", user, category, STANCES[code])
+        sink.label("user", user, category, CATEGORY_CLASSES[code])
 
 
 def _matches(source: Source) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from typing import Any
 
+from fauxward.core.values import Json
 from fauxward.ingest.format import Format, guarded
 from fauxward.ingest.formats.reddit import fields_of, unfetched
 from fauxward.ingest.formats.twitter import id_of, take_tweet
@@ -43,9 +43,9 @@ def _read(source: Source, sink: Sink) -> None:
         guarded(lambda record, sink: _take(record, source, sink), source.document, sink)
 
 
-def _take(record: dict[str, Any], source: Source, sink: Sink) -> None:
+def _take(record: Json, source: Source, sink: Sink) -> None:
     outer, group, thread, folder, _ = source.parts[-5:]
-    known: dict[str, Any] = {"is_post": folder in SOURCE, "thread": thread}
+    known: Json = {"is_post": folder in SOURCE, "thread": thread}
     if known["is_post"]:
         known["id"] = thread
         if group in CLASSES or outer.startswith("twitter-en"):
@@ -77,7 +77,7 @@ def _expect(thread: str, count: int, sink: Sink, *, stub: bool) -> None:
         sink.item(id=thread, is_post=True, record=False, expected_comments=replies[thread])
 
 
-def _take_annotation(note: dict[str, Any], group: str, thread: str, sink: Sink) -> None:
+def _take_annotation(note: Json, group: str, thread: str, sink: Sink) -> None:
     sink.item(id=thread, is_post=True, record=False, story=note.get("category"))
     if group == "rumours":
         flags = {name: str(note.get(name)) == "1" for name in ("misinformation", "true")}
@@ -90,7 +90,7 @@ def _take_annotation(note: dict[str, Any], group: str, thread: str, sink: Sink) 
         sink.concern["veracity"] = ["false"]
 
 
-def _take_key(key: dict[str, Any], split: str, sink: Sink) -> None:
+def _take_key(key: Json, split: str, sink: Sink) -> None:
     for thread, veracity in key["subtaskbenglish"].items():
         sink.item(id=thread, is_post=True, record=False, split=split)
         sink.label("post", thread, "veracity", veracity.lower())

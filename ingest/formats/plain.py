@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 import polars as pl
 
 from fauxward.core.errors import InputError
-from fauxward.ingest import columns
 from fauxward.ingest.format import Fields, Format, feed, feed_several, header_of
 from fauxward.ingest.sink import GONE, Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import Table
+from fauxward.ingest.tables import columns
+from fauxward.ingest.tables.reader import Table
 
 c = pl.col
 INDEX = re.compile(r"_\d+|unnamed_\d+|index|level_0|index_level_0")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fauxward.ingest import columns
+from fauxward.core.values import Json
 from fauxward.ingest.format import (
     Format,
     dig,
@@ -23,14 +23,15 @@ from fauxward.ingest.format import (
 )
 from fauxward.ingest.sink import GONE, Sink, community_names
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import Table
+from fauxward.ingest.tables import columns
+from fauxward.ingest.tables.reader import Table
 
 c = pl.col
 SITE = "https://www.reddit.com"
 IMAGE = r"(?i)\.(jpe?g|png|gif|webp)(\?|$)|//i\.redd\.it/"
 
 
-def fields_of(thing: dict[str, Any]) -> dict[str, Any]:
+def fields_of(thing: Json) -> Json:
     """A comment or a submission, under its full name (`t1_...` or `t3_...`)."""
     is_post = "title" in thing or ("parent_id" not in thing and "link_id" not in thing)
     prefix, link = "t3_" if is_post else "t1_", thing.get("permalink")
@@ -67,7 +68,7 @@ def fields_of(thing: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def unfetched(stub: dict[str, Any]) -> int:
+def unfetched(stub: Json) -> int:
     """How many replies a `more` stands for. One that says "continue this thread" counts none, and hides some."""
     return max(int(stub.get("count") or 0), len(stub.get("children") or ()), 1)
 
@@ -76,7 +77,7 @@ def _take_listing(record: Any, sink: Sink) -> None:
     pending, stubs = [record], []
     thread_of: dict[str, str] = {}  # of each comment
 
-    def take(thing: dict[str, Any], sink: Sink) -> None:
+    def take(thing: Json, sink: Sink) -> None:
         if "json" in thing:  # the answer to morechildren
             pending.extend(reversed(thing["json"]["data"]["things"]))
         elif thing["kind"] == "Listing":
@@ -127,7 +128,7 @@ def _worth_parsing(sink: Sink) -> Callable[[pl.Series], pl.Series] | None:
     return keep if tests else None
 
 
-def _is_dumped(record: dict[str, Any]) -> bool:
+def _is_dumped(record: Json) -> bool:
     keys = record.keys()
     return (
         "created_utc" in keys
@@ -136,7 +137,7 @@ def _is_dumped(record: dict[str, Any]) -> bool:
     )
 
 
-def _take_dumped(record: dict[str, Any], sink: Sink) -> None:
+def _take_dumped(record: Json, sink: Sink) -> None:
     if isinstance(page := record.get("data"), list):  # an answer of the dumps' web APIs
         for thing in page:
             guarded(_take_dumped, thing, sink)

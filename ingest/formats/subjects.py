@@ -7,12 +7,12 @@ from functools import partial
 import polars as pl
 
 from fauxward.core.errors import InputError
-from fauxward.ingest import cells, columns
 from fauxward.ingest.format import feed
 from fauxward.ingest.formats.plain import others, plain_format, repeats_ids, usual
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import FILE, LINE, Table
+from fauxward.ingest.tables import cells, columns
+from fauxward.ingest.tables.reader import FILE, LINE, Table
 
 c = pl.col
 OF_A_PROFILE = re.compile("name|bio|about|description|location|city|country|state|follow|friend|verified|statuses")

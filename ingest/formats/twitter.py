@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fauxward.core.values import Json
 from fauxward.ingest.format import dig, json_format, total, unescaped
 from fauxward.ingest.sink import Sink
 
@@ -14,7 +15,7 @@ def link_to(id: Any) -> str:
     return f"https://x.com/i/status/{id}"
 
 
-def take_tweet(tweet: dict[str, Any], sink: Sink, **known: Any) -> None:
+def take_tweet(tweet: Json, sink: Sink, **known: Any) -> None:
     """Put one tweet into the sink, without those inside it. `known` overrides its fields."""
     full = tweet.get("extended_tweet") or tweet
     id, user = id_of(tweet) or tweet["id_str"], tweet.get("user") or {}
@@ -39,14 +40,14 @@ def take_tweet(tweet: dict[str, Any], sink: Sink, **known: Any) -> None:
     _profile(author, user, sink)
 
 
-def _profile(id: Any, user: dict[str, Any], sink: Sink) -> None:
+def _profile(id: Any, user: Json, sink: Sink) -> None:
     counts = {name: user.get(f"{name}_count") for name in ("followers", "friends", "statuses")}
     sink.profile(
         id, name=user.get("screen_name"), created_at=user.get("created_at"), verified=user.get("verified"), **counts
     )
 
 
-def _take(tweet: dict[str, Any], sink: Sink, **known: Any) -> None:
+def _take(tweet: Json, sink: Sink, **known: Any) -> None:
     if tweet.keys() & {"delete", "limit", "scrub_geo", "status_withheld", "warning"}:
         sink.skip("a notice from the stream")
     elif "statuses" in tweet:
@@ -63,7 +64,7 @@ def _take(tweet: dict[str, Any], sink: Sink, **known: Any) -> None:
             _take(quoted, sink, **known)
 
 
-def _as_v1(result: Any) -> dict[str, Any] | None:
+def _as_v1(result: Any) -> Json | None:
     """A tweet of the web site's own API; None for a tombstone."""
     result = dig(result, "tweet") or result
     if not (legacy := dig(result, "legacy")):
@@ -83,7 +84,7 @@ def _as_v1(result: Any) -> dict[str, Any] | None:
     }
 
 
-def _take_captured(capture: dict[str, Any], sink: Sink) -> None:
+def _take_captured(capture: Json, sink: Sink) -> None:
     if not (tweet := _as_v1(capture.get("data", capture))):
         raise KeyError("legacy")
     if "retweeted_status_result" in tweet and not tweet["retweeted_status"]:
@@ -92,7 +93,7 @@ def _take_captured(capture: dict[str, Any], sink: Sink) -> None:
         _take(tweet, sink, likes_seen_at=capture.get("timestamp_collected"))
 
 
-def _is_v1(record: dict[str, Any]) -> bool:
+def _is_v1(record: Json) -> bool:
     is_tweet = isinstance(record.get("user"), dict) and record.keys() & {
         "id_str",
         "in_reply_to_status_id",

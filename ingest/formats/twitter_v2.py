@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from fauxward.core.values import Json
 from fauxward.ingest.format import (
     Fields,
     counted,
@@ -18,12 +19,12 @@ from fauxward.ingest.format import (
 from fauxward.ingest.formats.twitter import link_to
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import Table
+from fauxward.ingest.tables.reader import Table
 
 c = pl.col
 
 
-def _take(record: dict[str, Any], sink: Sink) -> None:
+def _take(record: Json, sink: Sink) -> None:
     """A page keeps users and media beside its tweets; a flattened tweet has them inside."""
     if _is_includes(record):
         record = {"data": [], "includes": record}
@@ -32,7 +33,7 @@ def _take(record: dict[str, Any], sink: Sink) -> None:
     media = {each["media_key"]: each for each in included.get("media", ())}
     seen_at = dig(record, "__twarc", "retrieved_at")
 
-    def take(tweet: dict[str, Any], sink: Sink) -> None:
+    def take(tweet: Json, sink: Sink) -> None:
         references = {each["type"]: each for each in tweet.get("referenced_tweets") or ()}
         user = tweet.get("author") or users.get(tweet.get("author_id")) or {}
         author, metrics = tweet.get("author_id") or user.get("id"), tweet.get("public_metrics") or {}
@@ -78,7 +79,7 @@ def _take(record: dict[str, Any], sink: Sink) -> None:
         _profile(id, user, sink)
 
 
-def _profile(id: Any, user: dict[str, Any], sink: Sink) -> None:
+def _profile(id: Any, user: Json, sink: Sink) -> None:
     if user.get("username"):
         counts = user.get("public_metrics") or {}
         sink.profile(
@@ -92,13 +93,13 @@ def _profile(id: Any, user: dict[str, Any], sink: Sink) -> None:
         )
 
 
-def _is_includes(record: dict[str, Any]) -> bool:
+def _is_includes(record: Json) -> bool:
     """academictwitteR saves what a page includes in a file of its own."""
     users = record.get("users")
     return isinstance(users, list) and "id" not in record and any(dig(user, "username") for user in users[:1])
 
 
-def _is_v2(record: dict[str, Any]) -> bool:
+def _is_v2(record: Json) -> bool:
     if _is_includes(record):
         return True
     data = record.get("data", record)

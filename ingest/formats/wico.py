@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from fauxward.ingest import cells
 from fauxward.ingest.format import Format, guarded, header_of, take_all
 from fauxward.ingest.sink import Sink
-from fauxward.ingest.source import HEAD, Source
-from fauxward.ingest.tables import LINE
+from fauxward.ingest.source import Source
+from fauxward.ingest.tables import cells
+from fauxward.ingest.tables.reader import LINE
+from fauxward.ingest.textfile import HEAD
 
 COLUMNS = "id", "time", "friends", "followers"
 HEADER = ",".join(COLUMNS) + "\n"

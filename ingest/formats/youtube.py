@@ -1,12 +1,11 @@
 """The `info.json` that yt-dlp writes with --write-comments. Comments' times are estimates from "8 months ago"."""
 
-from typing import Any
-
+from fauxward.core.values import Json
 from fauxward.ingest.format import each, guarded, json_format
 from fauxward.ingest.sink import Sink
 
 
-def _take(video: dict[str, Any], sink: Sink) -> None:
+def _take(video: Json, sink: Sink) -> None:
     if video.get("_type") == "playlist":
         sink.skip("a playlist")
         for entry in video.get("entries") or ():
@@ -45,7 +44,7 @@ def _take(video: dict[str, Any], sink: Sink) -> None:
             sink.profile(account, name=name)
 
 
-def _is_video(record: dict[str, Any]) -> bool:
+def _is_video(record: Json) -> bool:
     marked = record.keys() & {"extractor", "extractor_key", "webpage_url"}
     return "id" in record and bool(marked or ("title" in record and isinstance(record.get("comments"), list)))
 

@@ -7,55 +7,55 @@ import numpy as np
 import torch
 
 from fauxward.core.tables import Array
-from fauxward.ml import training
-from fauxward.ml.method import Lesson, State, single
-from fauxward.ml.methods.gnn import FULL_BATCH, TwoLayers, block
-from fauxward.ml.usergraph import degrees
-from fauxward.ml.users import UserData, prepare_ids, remember_labels
+from fauxward.ml.data.users import UserData
+from fauxward.ml.estimators.network import Setup, fit_network, run_network
+from fauxward.ml.features.block import Features
+from fauxward.ml.features.graph import known_rows
+from fauxward.ml.features.users import attributes, labels
+from fauxward.ml.linalg import degrees, device
+from fauxward.ml.method import Learner, Method
+from fauxward.ml.methods.gnn import FULL_BATCH, build
+from fauxward.ml.nn import GCN
+from fauxward.ml.state import State, TrainingSplit
 
 RUNS = 3
 SCHEDULE = replace(FULL_BATCH, epochs=60)
 
 
-def predict(state: State, data: UserData, rows: Array, featuriser: State) -> Array:
+def _on_subgraph(features: Features[UserData], users: Array) -> Setup:
+    edges = features.data.graph.adjacency[users][:, users]
+    degree = degrees(edges)[:, 0]
+    hop = GCN.hop(edges, np.arange(len(users)), degree, degree)
+    x = torch.from_numpy(np.hstack([attributes(features)[users], np.ones((len(users), 1), np.float32)])).to(device())
+    return Setup(partial(build, GCN, x.size(1)), lambda network, rows: network(x, [hop, hop])[rows], SCHEDULE)
+
+
+def _predict(state: State, features: Features[UserData], rows: Array) -> Array:
     """Train on the labelled users' subgraph, predict that of the others, merge, and train again on all of them.
 
     Of several runs, the one whose two training accuracies differ least is kept. The users to predict shape the second
     network, so all of this happens when scoring.
     """
-    labelled, indicators = data.labelled(state, featuriser)
-    if not len(labelled):
-        return np.zeros((len(rows), state["classes"]))
-    y, asked = indicators.argmax(axis=1), data.anchor[rows]
-    x = np.hstack([data.attributes(featuriser), np.ones((len(data.graph), 1), np.float32)])
-    build = partial(TwoLayers, False, x.shape[1], state["classes"])
+    labelled, unlabelled = labels(features), features.data.anchor[rows]
+    y, classes = labelled.classes.argmax(axis=1), labelled.classes.shape[1]
+    if not len(y):
+        return np.zeros((len(rows), classes))
 
-    def cut(users: Array) -> training.Forward:
-        edges = data.graph.adjacency[users][:, users]
-        degree = degrees(edges)[:, 0]
-        layer, features = block(False, edges, np.arange(len(users)), degree, degree), torch.from_numpy(x[users])
-        return lambda network, rows: network(features.to(training.device()), [layer, layer])[rows]
+    def train(setup: Setup, y: Array, seed: int) -> tuple[State, Array, float]:
+        trained = fit_network(setup, TrainingSplit.whole(y, classes, seed))
+        logits = run_network(setup, trained, np.arange(len(y)))
+        return trained, logits, float((logits.argmax(axis=1) == y).mean())
 
-    def learn(forward: training.Forward, y: Array, seed: int) -> tuple[torch.nn.Module, Array, float]:
-        everyone = np.arange(len(y))
-        lesson = Lesson(y, everyone, everyone[:0], state["classes"], seed, everyone)
-        network = training.restored(build, training.train(build, forward, lesson, SCHEDULE))
-        logits = training.infer(network, forward, [everyone])
-        return network, logits, float((logits.argmax(axis=1) == y).mean())
-
-    first, second, merged = cut(labelled), cut(asked), cut(np.append(labelled, asked))
+    subsets = labelled.users, unlabelled, np.append(labelled.users, unlabelled)
+    first, second, merged = (_on_subgraph(features, users) for users in subsets)
     runs = []
     for seed in range(state["seed"], state["seed"] + RUNS):
-        network, _, accuracy = learn(first, y, seed)
-        guessed = training.infer(network, second, [np.arange(len(asked))]).argmax(axis=1)
-        _, logits, again = learn(merged, np.append(y, guessed), seed)
-        runs.append((abs(accuracy - again), logits[len(y) :]))
+        trained, _, accuracy = train(first, y, seed)
+        y_pred = run_network(second, trained, np.arange(len(unlabelled))).argmax(axis=1)
+        _, logits, merged_accuracy = train(merged, np.append(y, y_pred), seed)
+        runs.append((abs(accuracy - merged_accuracy), logits[len(y) :]))
     return min(runs, key=lambda run: run[0])[1]
 
 
-METHOD = single(
-    "cutdown",
-    lambda data, lesson, _: remember_labels(data, lesson) | {"seed": lesson.seed},
-    predict,
-    prepare=prepare_ids,
-)
+LEARNER = Learner("cutdown", lambda features, split: {"seed": split.seed}, _predict, (attributes, known_rows, labels))
+METHOD = Method("cutdown", (LEARNER,))

@@ -6,31 +6,34 @@ from typing import Any
 from scipy import sparse
 
 from fauxward.core.tables import Array
-from fauxward.ml import heads
-from fauxward.ml.method import Learner, Lesson, Method, State
-from fauxward.ml.ngrams import Counts, fit_tfidf, tfidf
+from fauxward.ml.estimators.linear import linear
+from fauxward.ml.features.block import Block, Features
+from fauxward.ml.features.texts import ON_POST_TEXTS, ON_TEXTS, comment_terms, post_terms
+from fauxward.ml.method import Learner, Method
+from fauxward.ml.state import State, TrainingSplit
+from fauxward.ml.text.ngrams import fit_tfidf, tfidf
+from fauxward.ml.text.texts import Texts
 
 TERMS = 100_000
 
 
-def learner(name: str, terms: Callable[[Any], tuple[Counts, sparse.csr_array]], strength: float) -> Learner[Any]:
-    def fit(data: Any, lesson: Lesson, featuriser: State) -> State:
-        counts, documents = terms(data)
-        weights = fit_tfidf(counts, documents[lesson.train], TERMS)
-        return weights | {"head": heads.fit_linear(tfidf(weights, counts, documents[lesson.train]), lesson, strength)}
+def _learner(
+    name: str, documents: Block[[], sparse.csr_array], texts: Callable[[Any], Texts], strength: float
+) -> Learner[Any]:
+    """The columns of `documents` are the terms of `texts`."""
+    head = linear(strength)
 
-    def predict(state: State, data: Any, rows: Array, featuriser: State) -> Array:
-        counts, documents = terms(data)
-        return heads.linear(state["head"], tfidf(state, counts, documents[rows]))
+    def fit(features: Features[Any], split: TrainingSplit) -> State:
+        terms, training = texts(features.data).terms, documents(features)[split.train]
+        weights = fit_tfidf(terms, training, TERMS)
+        return weights | {"head": head.fit(tfidf(weights, terms, training), split)}
+
+    def predict(state: State, features: Features[Any], rows: Array) -> Array:
+        return head.predict(state["head"], tfidf(state, texts(features.data).terms, documents(features)[rows]))
 
     return Learner(name, fit, predict)
 
 
-def post_terms(data: Any) -> tuple[Counts, sparse.csr_array]:
-    counts = data.post_texts.terms
-    return counts, sparse.csr_array(counts.matrix.shape, dtype="float32") if "post" in data.without else counts.matrix
-
-
-COMMENTS = learner("tfidf", lambda data: (data.texts.terms, data.documents), strength=30)
-POST = learner("post-tfidf", post_terms, strength=4)
-METHOD = Method("tfidf", (COMMENTS,))
+COMMENTS = _learner("tfidf", comment_terms, ON_TEXTS, strength=30)
+POST = _learner("post-tfidf", post_terms, ON_POST_TEXTS, strength=4)
+METHOD = Method("tfidf", (COMMENTS,), depends_on="thread")

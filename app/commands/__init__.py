@@ -1,0 +1,11 @@
+"""The methods of `Workspace`, by subject. Each hands its work to a workflow, which it imports only when called."""
+
+from fauxward.commands.data import DataCommands
+from fauxward.commands.learning import LearningCommands
+from fauxward.commands.operations import OperationCommands
+from fauxward.commands.own_models import OwnModelCommands
+from fauxward.commands.reviewing import ReviewingCommands
+
+
+class Commands(DataCommands, LearningCommands, ReviewingCommands, OwnModelCommands, OperationCommands):
+    """All that a job or the demo can ask of a workspace."""

@@ -1,0 +1,58 @@
+"""A case file: some posts or users with their evidence, and where it all came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from fauxward.core.values import Row
+from fauxward.export.selection import Selection
+from fauxward.graphdb import labels
+from fauxward.graphdb.read import datasets
+from fauxward.workflows import details, labelling, resolver, review, scoring
+
+USUAL_CASES = 10
+
+
+def write(selection: Selection, path: Path) -> int:
+    """Without ids, the top of the ranking."""
+    from fauxward.output.pages import write_page
+
+    workspace, dataset = selection.workspace, selection.dataset
+    of = "user" if selection.subject == "users" else "post"
+    if selection.ids and not selection.what:
+        of = labelling.locate(workspace, dataset, pl.Series(selection.ids), None)[0]
+    ids = selection.ids or selection.scored(of)["id"].head(USUAL_CASES).to_list()
+    run = resolver.resolve(workspace, dataset, of, selection.model, selection.target)
+    card = workspace.store.card(resolver.reference(run)) if run and "version" in run else None
+    chosen = replace(selection, ids=ids)
+    real = chosen.scored(of)["id"].to_list()
+    cases = (chosen.posts() if of == "post" else chosen.users()).to_dicts() if real else []
+
+    def hidden(rows: Sequence[Mapping[str, object]], *accounts: str) -> list[Row]:
+        return chosen.hide(pl.DataFrame(rows, infer_schema_length=None), *accounts).to_dicts() if rows else []
+
+    explained = (
+        scoring.explain(workspace, resolver.reference(run), real, dataset, None) if run and card and real else []
+    )
+    for case, why in zip(cases, explained, strict=False):
+        for side, cited in (("evidence", why["evidence"]), ("counter_evidence", why["counter_evidence"])):
+            case[side] = hidden(cited, "author" if cited and "author" in cited[0] else "id")  # comments, or users
+    for case, id, node in zip(
+        cases, real, labelling.locate(workspace, dataset, pl.Series(real, dtype=pl.String), of)[1], strict=True
+    ):
+        case["labels"] = hidden(labels.history(workspace.db, dataset, id, node))
+        case["activity"] = details.user(workspace, dataset, id)["evidence"] if of == "user" else []
+    stale = review.staleness(workspace, dataset, run)
+    values = {
+        "dataset": dataset,
+        "of": of,
+        "cases": cases,
+        "run": run,
+        "card": card,
+        "stale": stale["text"] if stale else None,
+        "pseudonymised": not selection.real_names,
+    }
+    write_page("case.html", path, inputs=hidden(datasets.inputs(workspace.db, dataset)), **values)
+    return len(cases)

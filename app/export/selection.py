@@ -1,0 +1,109 @@
+"""What an export is of, and its tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from fauxward.base import Base
+from fauxward.core.tables import Threads
+from fauxward.graphdb import labels
+from fauxward.graphdb.tombstones import Tombstones
+from fauxward.privacy.pseudonyms import Pseudonyms
+from fauxward.workflows import labelling, pulling, resolver, review, scoring
+
+c = pl.col
+
+
+@dataclass
+class Selection:
+    workspace: Base
+    dataset: str
+    what: str | None = None
+    ids: Sequence[str] = ()
+    model: str | None = None
+    target: str | None = None
+    real_names: bool = False
+    images_only: bool = False
+
+    @property
+    def subject(self) -> str:
+        """What was asked for; else what the named model scored; else posts, if there are any."""
+        if self.what:
+            return self.what
+        for run in resolver.runs(self.workspace, self.dataset) if self.model or self.target else ():
+            named = self.model == resolver.reference(run) or (run["current"] and self.model in (None, run["model"]))
+            if named and self.target in (None, run["target"]):
+                return f"{run['of']}s"
+        return "posts" if pulling.posts(self.workspace, self.dataset).height else "users"
+
+    @property
+    def tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
+        return {
+            "posts": self.posts,
+            "comments": self.comments,
+            "users": self.users,
+            "labels": self.labels,
+            "missing": self.missing,
+        }
+
+    @cached_property
+    def pseudonyms(self) -> Pseudonyms:
+        return Pseudonyms.of_workspace(self.workspace, pulling.users(self.workspace, self.dataset))
+
+    def hide(self, rows: pl.DataFrame, *accounts: str) -> pl.DataFrame:
+        return rows if self.real_names else self.pseudonyms.table(rows, accounts)
+
+    def scored(self, of: str) -> pl.DataFrame:
+        run, _, rows = review.ranked(self.workspace, self.dataset, of, self.model, self.target)
+        if self.ids:
+            labelling.locate(self.workspace, self.dataset, pl.Series(self.ids), of)
+            rows = rows.filter(c.id.is_in(self.ids))
+        rows = rows.filter("has_image") if self.images_only and of == "post" else rows
+        rows = scoring.with_class_columns(rows, run["classes"] if run else ()).drop(
+            "new", "revision", "flagged", strict=False
+        )
+        return rows.with_columns(
+            model=pl.lit(f"{run['model']}@{run.get('version', 1)}" if run else None, pl.String),
+            unreliable=pl.lit(run and run.get("unreliable"), pl.String),
+        )
+
+    def posts(self) -> pl.DataFrame:
+        more = pulling.posts(self.workspace, self.dataset).select("id", "url", "links", "media")
+        return self.hide(self.scored("post").join(more, on="id", maintain_order="left"), "author")
+
+    def users(self) -> pl.DataFrame:
+        return self.hide(self.scored("user"), "id")
+
+    def _threads(self) -> Threads:
+        return pulling.threads(self.workspace, self.dataset, self.ids or None, images_only=self.images_only)
+
+    def comments(self) -> pl.DataFrame:
+        threads = self._threads()
+        rows, posts = threads.comments, threads.posts["id"].gather(threads.comments["post"])
+        parents = rows["id"].gather(rows["parent"].replace(-1, None)).fill_null(posts)
+        shown = rows.select(
+            "id", "author", "created_at", "text", "likes", "placeholder", parent_id=parents, thread_id=posts
+        )
+        return self.hide(shown, "author")
+
+    def labels(self) -> pl.DataFrame:
+        rows = labels.entries(self.workspace.db, self.dataset)
+        rows = rows.select(
+            "of", "id", "target", "class", "source", "by", "note", "evidence", "at", "in_force", "undone"
+        )
+        rows = rows.filter(c.id.is_in(self.ids)) if self.ids else rows
+        rows = rows.filter(c.target == self.target) if self.target else rows
+        return pl.concat([self.hide(rows.filter(c.of == "post")), self.hide(rows.filter(c.of == "user"), "id")])
+
+    def missing(self) -> pl.DataFrame:
+        """What was erased, or deleted on its platform, is not to be fetched again."""
+        threads = self._threads()
+        absent = pl.concat(
+            rows.filter("placeholder").select("id", kind=pl.lit(kind))
+            for kind, rows in (("post", threads.posts), ("comment", threads.comments))
+        )
+        return absent.filter(
+            ~c.id.is_in(Tombstones.of(self.workspace.db, self.dataset).items_among(absent["id"]).implode())
+        )

@@ -1,0 +1,1 @@
+"""Results as files and plots. Nothing here knows of a workspace."""

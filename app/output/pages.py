@@ -1,0 +1,38 @@
+"""Self-contained HTML pages. Jinja escapes every value, and the pages' policy forbids fetching anything."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader
+
+from fauxward.core.files import replacing
+from fauxward.core.results.evaluation import Evaluation
+
+
+def is_web_address(text: object) -> bool:
+    return isinstance(text, str) and text.lower().startswith(("https://", "http://"))
+
+
+def write_page(template: str, path: Path, **values: Any) -> None:
+    pages = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
+    pages.tests["web_address"] = is_web_address
+    pages.filters["figure"] = lambda value: "–" if value is None else f"{value:.3f}"
+    made = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+    with replacing(path) as draft:
+        draft.write_text(
+            pages.get_template(template).render(made=made, fauxward=version("fauxward"), **values), "utf-8"
+        )
+
+
+def write_report(report: Evaluation, path: Path) -> None:
+    from plotly.offline import get_plotlyjs
+
+    from fauxward.output import figures
+
+    plots = [
+        plot.to_html(include_plotlyjs=False, full_html=False, config=figures.CONFIG)
+        for plot in figures.of_report(report)
+    ]
+    write_page("report.html", path, report=report, plots=plots, plotly=get_plotlyjs())

@@ -1,0 +1,1 @@
+"""What keeps accounts from being named in an export."""

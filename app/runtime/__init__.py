@@ -1,0 +1,1 @@
+"""Other processes and their leavings: background commands, Ray, the dashboard's server, expiring files."""

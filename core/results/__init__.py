@@ -1,0 +1,1 @@
+"""What `Workspace` returns, and the CLI prints with `--json`."""

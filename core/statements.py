@@ -1,0 +1,87 @@
+"""Every verdict, reason and caveat: its kind, its figures, the ids that it rests on, and its one wording."""
+
+from collections.abc import Iterable
+from string import Formatter
+from typing import TYPE_CHECKING, TypedDict
+
+if TYPE_CHECKING:
+    import polars as pl
+
+WORDING = {
+    # An evaluation's verdict
+    "beats_chance": "{method} beats chance on this split.",
+    "beats_all": "{method} beats chance and every other method tried on this split.",
+    "at_chance": "{method} does not beat chance here (MCC {mcc:.2f}). Do not rely on its scores.",
+    "behind": "{method} does not beat {other} (macro-F1 {own:.3f} against {theirs:.3f}).",
+    "level": "{method} does not clearly beat {other} (macro-F1 {own:.3f} against {theirs:.3f}, which could be luck).",
+    # Why a model is unreliable
+    "failed_test": "it did not beat chance when it was tested",
+    "untested": "it had too few labels to be tested",
+    # Why a score rests on too little evidence
+    "no_comments": "no comments",
+    "foreign_comments": "the comments' language is unlike the training data",
+    "foreign_post": "the post's language is unlike the training data",
+    "no_sharers": "nobody is known to have written or shared it",
+    "only_author": "nobody is known to have shared it",
+    "isolated_user": "no edges and no attributes",
+    "bare_post": "no text, and nothing known of its author",
+    "other_graph": "the model was trained on another follower graph",
+    # Why scores are stale
+    "data_changed": "the data has changed since these scores were made",
+    "old_scores": "these scores are {hours:.0f} hours old",
+    # The reasons for a review priority
+    "signs": "of {comments} replies, {signs}",
+    "disputes": "{count} dispute it",
+    "doubts": "{count} question it",
+    "fact_checks": "{count} point to a fact-check",
+    "edited": "{count} speak of an edited or old image",
+    "first_hour": "{count} in the first hour",
+    "reach": "reach {count}",
+    "no_signs": "no visible signs",
+    # What a user did
+    "acts": "{act} {posts}, none reviewed",
+    "reviewed_acts": "{act} {posts}; {of_concern:,} of the {reviewed:,} reviewed were judged {classes}",
+    # Whether a new version of a model is put in use
+    "compared": "macro-F1 {new:.3f} against {old:.3f} for the version in use, on {labels} held-out labels",
+    "compared_unreliable": "macro-F1 {new:.3f} against {old:.3f} for the version in use, on {labels} held-out labels, "
+    "but {why}",
+    "incomparable": "it cannot be compared with the version in use, which differs in its {what}",
+    "too_few_new": "too few new labels to judge by: {count}, apart from near copies of old ones; about {needed} of "
+    "two classes, not marked test, are needed",
+    "same_labels": "no label has changed",
+}
+GOOD_NEWS = ("beats_chance", "beats_all")
+
+
+class Statement(TypedDict):
+    kind: str
+    figures: dict[str, str | float]
+    ids: list[str]
+    text: str
+
+
+def statement(kind: str, ids: Iterable[str] = (), **figures: str | float) -> Statement:
+    return {"kind": kind, "figures": figures, "ids": list(ids), "text": WORDING[kind].format(**figures)}
+
+
+def stored(text: str, ids: Iterable[str] = ()) -> Statement:
+    """The statement that was stored as its words, as a caveat is in Neo4j. Its figures are not recovered."""
+
+    def fits(wording: str) -> bool:
+        fixed = [words for words, _, _, _ in Formatter().parse(wording)]
+        return text == wording or (len(fixed) > 1 and all(words in text for words in fixed))
+
+    kind = max(
+        (kind for kind, wording in WORDING.items() if fits(wording)), key=lambda kind: len(WORDING[kind]), default=""
+    )
+    return {"kind": kind, "figures": {}, "ids": list(ids), "text": text}
+
+
+def column(kind: str, **figures: "pl.Expr") -> "pl.Expr":
+    """The wording for every row of a table."""
+    import polars as pl
+
+    parts = Formatter().parse(WORDING[kind])
+    return pl.concat_str(
+        each for words, name, _, _ in parts for each in (pl.lit(words), *([figures[name]] if name else []))
+    )

@@ -1,0 +1,1 @@
+"""The workspace's own Neo4j: fetching, starting and stopping it."""

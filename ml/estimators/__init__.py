@@ -1,0 +1,1 @@
+"""Ways to fit logits to features."""

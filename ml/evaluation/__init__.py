@@ -1,0 +1,1 @@
+"""Methods and models side by side on held-out data."""

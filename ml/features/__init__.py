@@ -1,0 +1,1 @@
+"""Blocks of features, which the framework fits, caches and ablates."""

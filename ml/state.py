@@ -1,0 +1,52 @@
+"""What training is told, and the plain form of what it learns."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fauxward.core.tables import Array
+
+State: TypeAlias = dict[str, Any]  # JSON values, arrays, Polars columns, and lists and dicts of them
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    """What a user can decide about training."""
+
+    seed: int = 0
+    encoder: str | None = None
+    with_post: bool = False
+    precision: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSplit:
+    """`y` is a class for each subject, and -1 outside `train` and `val`, so that no method can see a test label."""
+
+    y: Array
+    train: Array
+    val: Array
+    classes: int
+    seed: int
+    groups: Array  # subjects with the same number must not inform each other's training features
+    options: TrainOptions = TrainOptions()
+
+    @classmethod
+    def whole(cls, y: Array, classes: int, seed: int = 0) -> "TrainingSplit":
+        """Every row trains, and none validates."""
+        rows = np.arange(len(y))
+        return cls(y, rows, rows[:0], classes, seed, rows)
+
+    @property
+    def class_weights(self) -> Array:
+        counts = np.bincount(self.y[self.train], minlength=self.classes)
+        weights: Array = len(self.train) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        return weights
+
+
+class HoldsFeatures:
+    """Data on which `features.block` keeps what it has computed, for all folds, methods and views of that data."""
+
+    def __init__(self) -> None:
+        self.computed: dict[Any, Any] = {}
