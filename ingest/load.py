@@ -151,15 +151,15 @@ def _attributes(users: pl.DataFrame, decimal: str | None) -> pl.DataFrame:
 
 
 def settle_concern(records: Records, sink: Sink, stored: dict[str, list[str]]) -> None:
-    """Give each target its classes of concern: those asked for, the format's, those stored, or the usual ones."""
-    asked = cells.classes(pl.Series(sink.options.concern, dtype=pl.String)).to_list()
+    """Give each target its classes of concern: those wanted for, the format's, those stored, or the usual ones."""
+    wanted = cells.classes(pl.Series(sink.options.concern, dtype=pl.String)).to_list()
     counts = {str(key[0]): Counter(rows["class"]) for key, rows in records.labels.group_by("target")}
-    meant = [target for target, classes in counts.items() if set(asked) & set(classes)]
-    if asked and counts and (wrong := set(asked) - {name for target in meant for name in counts[target]}):
+    meant = [target for target, classes in counts.items() if set(wanted) & set(classes)]
+    if wanted and counts and (wrong := set(wanted) - {name for target in meant for name in counts[target]}):
         raise unknown("class", min(wrong), sorted({name for classes in counts.values() for name in classes}))
     for target, classes in sorted(counts.items()):
         if target in meant:
-            records.concern[target] = [name for name in asked if name in classes]
+            records.concern[target] = [name for name in wanted if name in classes]
         elif target not in records.concern:
             records.concern[target] = stored.get(target) or usual_concern(classes)
         if len(counts) < 4:

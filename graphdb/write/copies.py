@@ -24,7 +24,7 @@ def clashes(items: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
 
     # A source that knows only the thread puts a comment directly under the post; a better one may then move it.
     vague = c.parent.eq_missing(c.thread) | c.parent_first.eq_missing(c.thread_first)
-    elsewhere = c.parent.ne_missing(c.parent_first) & ~(vague & (c.thread == c.thread_first).fill_null(True))
+    other_parent = c.parent.ne_missing(c.parent_first) & ~(vague & (c.thread == c.thread_first).fill_null(True))
     # One author may edit a text, and two tools may name an author differently, but both at once is another record.
     same_second = (c.created_at == c.created_at_first) & (c.created_at.dt.truncate("1d") != c.created_at)
     reencoded = (_ascii(c.author, c.text) == _ascii(c.author_first, c.text_first)) & _ascii(c.text).str.contains(
@@ -32,7 +32,7 @@ def clashes(items: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
     )
     someone_elses = differ("author") & differ("text") & ~same_second.fill_null(False)
     both = beside(pl.concat([real, rows.select(fields)]), ["id"])
-    moved, doubtful = both.filter(differ("is_post") | elsewhere), both.filter(someone_elses).filter(~reencoded)
+    moved, doubtful = both.filter(differ("is_post") | other_parent), both.filter(someone_elses).filter(~reencoded)
     # Within one file, two texts are one record only if something says so.
     other_time = differ("created_at") & ~c.time_estimated.fill_null(False)
     anonymous = c.author.is_null() & c.author_first.is_null() & ~same_second.fill_null(False)

@@ -95,8 +95,8 @@ def _rooted(nodes: pl.DataFrame) -> pl.DataFrame:
     if (root < 0).any():
         cut = np.isin(np.arange(len(up)), cycle_heads(up))
         has_post = pl.Series((thread >= 0) & (root[thread] >= 0))
-        home = pl.when(has_post).then(c.thread).otherwise(c.id + ":thread")
-        nodes = nodes.with_columns(parent=pl.when(pl.Series(cut)).then(home).otherwise(c.parent), cut=cut)
+        own_post = pl.when(has_post).then(c.thread).otherwise(c.id + ":thread")
+        nodes = nodes.with_columns(parent=pl.when(pl.Series(cut)).then(own_post).otherwise(c.parent), cut=cut)
         new = nodes.filter(pl.Series(cut) & ~has_post).select(id=c.parent, parent=pl.lit(None, pl.String))
         return _rooted(pl.concat([nodes, _placeholders(new).join(nodes, on="id", how="anti")], how="diagonal"))
     return nodes.with_columns(thread=pl.when(~c.is_post).then(nodes["id"].gather(root)), depth=depth)

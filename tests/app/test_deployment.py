@@ -36,7 +36,7 @@ def test_it_works_installed_elsewhere(source, demo, tmp_path):
         check=True,
     )
     (tmp_path / "ml.py").write_text("raise SystemExit('shadowed')")
-    script = f"""import fauxward, fauxward.dashboard.views.queue, fauxward.graphdb.download as d
+    script = f"""import fauxward, fauxward.dashboard.views.queue, fauxward.graphdb.server.download as d
 assert d.LOCK.exists() and 'site' in d.LOCK.parts
 print(fauxward.Workspace({str(demo.path)!r}).export('demo', 'case.html', ids=['post-000'], model='demo')['rows'])"""
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

@@ -21,7 +21,8 @@ from hypothesis.stateful import (
 
 from fauxward import DatabaseError, InputError, Workspace
 from fauxward.core.files import remove
-from fauxward.workflows import queries, resolver, scoring
+from fauxward.graphdb.read import saved_queries
+from fauxward.workflows import resolver, scoring
 
 c = pl.col
 EXAMPLES = int(os.environ.get("FAUXWARD_EXAMPLES", "5"))  # of the stateful test
@@ -30,7 +31,7 @@ QUICK = {"method": "tfidf", "evaluate": False}
 
 def shown(home, dataset, folder, **whose):
     """The scores by id, after checking that the queue, the export, a post's page and Cypher agree on them."""
-    cypher = f"{queries.SCORES} WHERE s.concern IS NOT NULL RETURN target, n.id, s.concern"
+    cypher = f"{saved_queries.SCORES} WHERE s.concern IS NOT NULL RETURN target, n.id, s.concern"
     marked = rows(home, cypher, dataset=dataset)  # first, since the other readers would mend the marks
     found = home.queue(dataset, state="all", copies=False, limit=1000, **whose)
     scores = {item["id"]: item["concern"] for item in found["items"] if item["concern"] is not None}
@@ -149,7 +150,7 @@ def test_posts_erased_during_scoring_pass_their_scores_to_no_other(scored, load,
         scored.forget(name, post="post-001")
         load(threads(2).write_csv(), dataset=f"{name} other")
 
-    compute = scoring._scored
+    compute = scoring._scores
     monkeypatch.setattr(scoring, "_scores", interrupted)
     assert scored.score(name, name)["scored"] == 70
     meanwhile = lambda: scored.forget(name, all=True)  # noqa: E731, F811
@@ -169,7 +170,7 @@ def test_what_cannot_be_relied_on_orders_no_queue_and_sends_no_alert(demo, load,
     found = demo.queue(name, state="all", limit=100)
     assert found["order"] == "priority" and found["unreliable"]
     assert [item["id"] for item in found["items"]] == [item["id"] for item in by_priority]
-    assert demo.query(queries.BUILT_IN["Unreviewed high scores"], {"dataset": name})["rows"] == []
+    assert demo.query(saved_queries.BUILT_IN["Unreviewed high scores"], {"dataset": name})["rows"] == []
     assert demo.score("demo", name, output=demo.path / "scores.csv")["too_little_evidence"] == 1
     demo.use("demo", name)
     last = demo.queue(name, state="all", limit=100)["items"][-1]
@@ -205,7 +206,7 @@ def test_random_items_are_blind_and_audit_one_model(demo, load, name):
 
 def test_the_saved_queries_give_the_right_answers(load, home, name):
     def answer(title):
-        return rows(home, queries.BUILT_IN[title], dataset=name)
+        return rows(home, saved_queries.BUILT_IN[title], dataset=name)
 
     said = "Snopes has a page about this very picture"
     load(
@@ -228,7 +229,7 @@ def test_the_saved_queries_give_the_right_answers(load, home, name):
     assert sorted(row[1] for row in answer("Replies that cite a fact-check")) == ["c0", "c1", "c2"]
     assert answer("The same words from many accounts") == [(said, 3, 1)]
     assert answer("Most followed accounts")[0] == ("cy", None, 2)
-    assert len(answer("The busiest thread, as a graph")) == 3 and len(queries.BUILT_IN) == 10
+    assert len(answer("The busiest thread, as a graph")) == 3 and len(saved_queries.BUILT_IN) == 10
 
 
 def test_after_any_steps_every_cached_answer_equals_the_uncached(fresh, tmp_path):

@@ -61,14 +61,14 @@ def test_forgetting_leaves_other_work_alone(load, home, name, monkeypatch):
     )
     for title, dataset, seconds in (("own", name, "0"), ("other", "other", "00"), *[("running", name, "5")] * 2):
         background.start(home, title, dataset, [seconds])
-    while sum(task["running"] for task in background.tasks(home)) > 1:
+    while sum(task["running"] for task in background.commands(home)) > 1:
         time.sleep(0.05)
     (abandoned := home.folder("uploads") / "abandoned").mkdir()
     with retention.upload_folder(home) as folder:
         (folder / "upload").touch()
         home.forget(name, user="bob")
         assert (folder / "upload").exists() and not abandoned.exists()
-    assert [task["title"] for task in background.tasks(home)] == ["running", "other"]
+    assert [task["title"] for task in background.commands(home)] == ["running", "other"]
 
 
 def test_rejected_records_and_old_runs_expire(load, home, name):
