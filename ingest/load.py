@@ -151,7 +151,7 @@ def _attributes(users: pl.DataFrame, decimal: str | None) -> pl.DataFrame:
 
 
 def settle_concern(records: Records, sink: Sink, stored: dict[str, list[str]]) -> None:
-    """Give each target its classes of concern: those wanted for, the format's, those stored, or the usual ones."""
+    """Give each target its classes of concern: those asked for, the format's, those stored, or the usual ones."""
     wanted = cells.classes(pl.Series(sink.options.concern, dtype=pl.String)).to_list()
     counts = {str(key[0]): Counter(rows["class"]) for key, rows in records.labels.group_by("target")}
     meant = [target for target, classes in counts.items() if set(wanted) & set(classes)]
