@@ -313,5 +313,5 @@ def describe() -> str:
     lines = []
     for name, properties in kinds.items():
         shown = (f"{each.name} ({each.about})" if each.about else each.name for each in properties if not each.internal)
-        lines.append(textwrap.fill(f"{name}: {', '.join(shown)}", 110, subsequent_indent="    "))
+        lines.append(textwrap.fill(f"{name}: {', '.join(shown)}", 90, subsequent_indent="    "))
     return "\n".join([*patterns, "", *lines])

@@ -118,7 +118,8 @@ def queue(
     offset: int,
 ) -> Queue:
     run, target, everything = ranked(workspace, dataset, of, model, target)
-    order = order or orders(of, run)[0]
+    if order is None or (order == "score" and not run):
+        order = orders(of, run)[0]
     rows = _ordered(everything.filter(filters.tests(of)), of, run, order)
     drawn = audit.drawn(workspace, dataset, run if filters.state == "unreviewed" else None).select("id")
     if of == "post":
@@ -156,7 +157,7 @@ def _ordered(rows: pl.DataFrame, of: str, run: ScoreRun | None, order: str) -> p
         raise InputError(
             "Ordering by what a label would teach needs scores. Train a model and score the dataset first."
         )
-    if order not in (known := orders(of, run)) and (run or order != "score"):
+    if order not in (known := orders(of, run)):
         raise unknown(f"order of {of}s", order, known)
     if order == known[0] or not run:
         return rows

@@ -163,3 +163,8 @@ def test_labels_and_scores_brought_up_to_date_equal_a_fresh_pull(demo, load, nam
         after = seen()
         demo.cache.clear(name)
         assert before != after == seen()
+
+
+def test_without_scores_the_queue_says_which_order_it_has(load, home, name):
+    load(THREAD)
+    assert [home.queue(name, users=users, order="score")["order"] for users in (False, True)] == ["priority", "none"]
