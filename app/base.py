@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class Base:
+    DEMO, DEMO_FILE = "demo", "generated-threads.csv"
+
     def __init__(
         self, path: str | os.PathLike[str] | None = None, *, own_server: bool = False, address: Address | None = None
     ) -> None:
@@ -62,6 +64,12 @@ class Base:
     @property
     def has_store(self) -> bool:
         return self.local is None or self.local.exists
+
+    def is_generated(self, dataset: str) -> bool:
+        """Whether it is the demo's."""
+        from fauxward.graphdb.read import datasets
+
+        return dataset == self.DEMO and {each["name"] for each in datasets.inputs(self.db, dataset)} <= {self.DEMO_FILE}
 
     def folder(self, name: str) -> Path:
         """A folder that only the owner can enter, whatever the workspace's own permissions."""

@@ -15,8 +15,8 @@ from fauxward.core.progress import say
 from fauxward.core.results.data import Demo
 from fauxward.core.values import Row
 
-DATASET, FILE = "demo", "generated-threads.csv"
-SCENES = {
+DATASET, FILE = Commands.DEMO, Commands.DEMO_FILE
+SCENES = {  # of each event, three that mislead and then three that are genuine
     "coastal storm": (
         "A shark swimming down a flooded street|A wave breaking over the lighthouse|Planes under water at the airport|"
         "A dog rescued from a rooftop|Boats piled up in a car park|Lightning striking the harbour bridge"
@@ -44,6 +44,14 @@ LEADS = [
     "Photo:",
     "They won't show you this.",
 ]
+WORDINGS = (
+    "{lead} {What} in {place}",
+    "{place} right now: {what}",
+    "{What}. This is {place} today",
+    "I can't believe it, {what} in {place}!",
+    "Reports from {place} of {what}",
+)
+DEBUNK = "That photo of {what} in {place} is fake. It has been edited."
 REPLIES = {
     "debunk": (
         "This is fake, the shadows are all wrong.|Photoshopped. Look at the edges!|This picture is from 2014 and "
@@ -81,11 +89,25 @@ def threads(posts: int = 320, seed: int = 0) -> pl.DataFrame:
 def _thread(number: int, draw: random.Random) -> Iterator[Row]:
     event = list(SCENES)[number % len(SCENES)]
     kind = "fauxtography" if draw.random() < 0.4 else "genuine"
-    start = datetime(2024, 3, 1, tzinfo=UTC) + timedelta(days=20 * (number % len(SCENES)) + draw.expovariate(0.3))
-    post = {"id": f"post-{number:03}", "created_at": start}
+    hours, author, lead = draw.expovariate(0.3), f"account{draw.randrange(120)}", draw.choice(LEADS)
+    scene, wording = draw.randrange(6) % 3, draw.randrange(len(WORDINGS) * 2) % len(WORDINGS)
+    debunks = kind == "genuine" and hours > 6
+    day = 20 * (number % len(SCENES)) + scene
+    scene += 3 * (kind == "genuine" and not debunks)
+    what = SCENES[event].split("|")[scene]
+    about = {
+        "lead": lead,
+        "What": what,
+        "what": what[0].lower() + what[1:],
+        "place": PLACES[(number % len(SCENES) + 4 * scene) % len(PLACES)],
+    }
+    post = {
+        "id": f"post-{number:03}",
+        "created_at": datetime(2024, 3, 1, 9, tzinfo=UTC) + timedelta(days=day, hours=hours),
+    }
     yield post | {
-        "author": f"account{draw.randrange(120)}",
-        "text": f"{draw.choice(LEADS)} {draw.choice(SCENES[event].split('|'))} in {draw.choice(PLACES)}",
+        "author": author,
+        "text": (DEBUNK if debunks else WORDINGS[wording]).format(**about),
         "likes": int(draw.lognormvariate(5, 1.2)),
         "group": event,
         "images": 1,
@@ -115,12 +137,8 @@ def _thread(number: int, draw: random.Random) -> Iterator[Row]:
     yield from earlier
 
 
-def is_generated(workspace: Commands, dataset: str) -> bool:
-    return dataset == DATASET and {each["name"] for each in workspace.inputs(dataset)} <= {FILE}
-
-
 def run_demo(workspace: Commands) -> Demo:
-    if DATASET in workspace.datasets() and not is_generated(workspace, DATASET):
+    if DATASET in workspace.datasets() and not workspace.is_generated(DATASET):
         raise InputError(f"This workspace has a dataset '{DATASET}' of your own. Run the demo in another workspace.")
     say("The demo's threads are generated: no post or account is real, and its scores show nothing about accuracy.")
     with tempfile.TemporaryDirectory() as scratch:
@@ -131,6 +149,10 @@ def run_demo(workspace: Commands) -> Demo:
             say(f"Training the method {method}.")
             workspace.train("comments", DATASET, name, method=method, encoder="lsa", split="time")
         scored = workspace.score(name, DATASET)
+    try:
+        workspace.analyse(DATASET)
+    except InputError as error:  # no network, for the encoder
+        say(f"The demo goes on without claims and stances. {error}")
     return {
         "generated": True,
         "workspace": str(workspace.path),

@@ -1,13 +1,8 @@
 """The public API. The CLI, the scheduler and the dashboard are thin skins over it."""
 
-from typing import TYPE_CHECKING
-
 from fauxward.commands import Commands
 from fauxward.core.results.data import Demo
 from fauxward.core.results.operations import Jobs, Outcome
-
-if TYPE_CHECKING:
-    pass
 
 
 class Workspace(Commands):
@@ -33,15 +28,10 @@ class Workspace(Commands):
         service.serve(self)
 
     def demo(self, *, dashboard: bool = True, port: int | None = None) -> Demo:
-        """Generate threads, load them as the dataset `demo`, train two models and score."""
+        """Generate threads, load them as the dataset `demo`, train two models, score and analyse."""
         from fauxward.demo import run_demo
 
         result = run_demo(self)
         if dashboard:
             self.dashboard(port)
         return result
-
-    def is_generated(self, dataset: str) -> bool:
-        from fauxward import demo
-
-        return demo.is_generated(self, dataset)

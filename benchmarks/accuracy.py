@@ -7,18 +7,16 @@ figure that counts is on the other test rows, and is printed as `held`; `all` is
 """
 
 import sys
-import tarfile
-import zlib
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from common import DATA, SCRATCH, timed
+from common import SCRATCH, timed
+from corpora import developed_on, home, loaded
 from scipy import sparse
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from fauxward import Workspace
 from fauxward.ml import explain
 from fauxward.ml.data.usergraph import UserGraph
 from fauxward.ml.data.users import UserData
@@ -31,31 +29,6 @@ from fauxward.ml.validation import metrics
 from fauxward.ml.validation.splits import Fold, Split
 from fauxward.workflows import pulling, trials
 from fauxward.workflows.subjects import Request
-
-home = Workspace(SCRATCH / "accuracy", own_server=True)
-FILES = {
-    "ced": "CED_Dataset",
-    "pheme": "pheme-rnr-dataset",
-    "pheme9": "all-rnr-annotated-threads",
-    "re": "rumoureval2019",
-    "wico": "wico-graph",
-}
-
-
-def loaded(name):
-    if name not in home.datasets():
-        if name in FILES:
-            home.ingest(DATA / f"{FILES[name]}.tar.xz", name)
-        else:
-            with tarfile.open(DATA / "user-graphs.tar.xz") as archive:
-                archive.extractall(SCRATCH, filter="data")
-            columns = {"id": "new_id", "label": "mature"} if name == "twitch" else {}
-            home.ingest(SCRATCH / "user-graphs" / name.replace("twitch", "twitch-de"), name, map=columns)
-    return name
-
-
-def developed_on(values, one_in):
-    return np.array([zlib.crc32((value or "").encode()) % one_in == 0 for value in values])
 
 
 def show(title, trial, y_pred, p, development=None):

@@ -30,3 +30,6 @@ def usual_concern(counts: Mapping[str, int]) -> list[str]:
         if found := sorted(set(words.split()) & set(counts)):
             return found
     return [min(sorted(counts), key=lambda name: counts[name])] if len(counts) > 1 else []
+
+
+STANCES = ("support", "deny", "query", "comment")  # what a reply does to its post

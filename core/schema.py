@@ -5,11 +5,12 @@ label or type of edge takes a new FORMAT, so that existing stores learn its name
 """
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 FORMAT = 2
 LABELS = {"post": "Post", "user": "User"}  # of what can be labelled, scored and analysed
+KINDS = LABELS | {"comment": "Comment", "claim": "Claim"}  # of all that a person can judge or correct
 
 Origin: TypeAlias = Literal["loaded", "derived", "person", "bookkeeping"]
 
@@ -28,7 +29,8 @@ class Node:
     Args:
         scope: a node of a `dataset` has that dataset's name as its property `dataset`.
         erasure: `by name` is what `forget` takes. A node goes `with its subject` when the post or user that points at
-            it is erased. Everything of a dataset goes `with its dataset` at the latest.
+            it is erased, and `with its last post` when no post points at it.
+            Everything of a dataset goes `with its dataset` at the latest.
         key: properties that are unique together.
         index: a property to find it by.
         counted_as: its key in `stats`.
@@ -38,7 +40,7 @@ class Node:
     label: str
     scope: Literal["dataset", "workspace"]
     origin: Origin
-    erasure: Literal["by name", "with its subject", "with its dataset", "never"]
+    erasure: Literal["by name", "with its subject", "with its last post", "with its dataset", "never"]
     properties: tuple[Property, ...]
     key: tuple[str, ...] = ()
     index: str | None = None
@@ -111,6 +113,10 @@ OF_POSTS = (
     Property("split"),
     Property("expected_comments", "integer", "where the source counted replies that it did not give"),
 )
+STANCE = (
+    Property("stance", about="support, deny, query or comment"),
+    Property("stance_probability", "number", "1 if a person gave it"),
+)
 PROFILE = (Property("name"), CREATED_AT, Property("split"))
 RUN = (
     Property("number", "integer"),
@@ -134,7 +140,7 @@ COMMENT = Node(
     "dataset",
     "loaded",
     "by name",
-    (ID, *CONTENT, PLACEHOLDER, Property("thread", about="its post's id")),
+    (ID, *CONTENT, PLACEHOLDER, Property("thread", about="its post's id"), *STANCE),
     key=("dataset", "id"),
     counted_as="comments",
 )
@@ -147,7 +153,8 @@ LABEL = Node(
     (
         Property("target"),
         Property("class"),
-        Property("source", about="file, person or undo"),
+        Property("source", about="file, person, claim or undo"),
+        Property("claim", about="whose label this copies"),
         Property("by"),
         AT,
         Property("note"),
@@ -155,7 +162,7 @@ LABEL = Node(
         REVISION,
         Property("audit_of", about="the hidden prediction, for a random item"),
         Property("audit_model"),
-        *_internal(Property("undoes", "integer"), Property("imported")),
+        *_internal(Property("undoes", "integer"), Property("imported"), Property("copy_of", "integer")),
     ),
     index="dataset",
 )
@@ -180,7 +187,22 @@ SCORE_RUN = Node(
     ),
     whole=True,
 )
-ANALYSIS_RUN = Node("AnalysisRun", "dataset", "derived", "with its dataset", (Property("analysis"), *RUN), whole=True)
+ANALYSIS_RUN = Node(
+    "AnalysisRun",
+    "dataset",
+    "derived",
+    "with its dataset",
+    (Property("analysis"), *RUN, *_internal(*(Property(name, "integer") for name in ("findings", "base", "made")))),
+    whole=True,
+)
+CLAIM = Node(
+    "Claim",
+    "dataset",
+    "derived",
+    "with its last post",
+    (ID, Property("name", about="if a person gave one"), Property("merged", "texts", "the ids that lead to it")),
+    key=("dataset", "id"),
+)
 CORRECTION = Node(
     "Correction",
     "dataset",
@@ -243,7 +265,21 @@ STORE = Node(
     ),
     key=("name",),
 )
-NODES = (POST, COMMENT, USER, LABEL, SCORE_RUN, ANALYSIS_RUN, CORRECTION, TARGET, LOAD, DATASET, TOMBSTONE, STORE)
+NODES = (
+    POST,
+    COMMENT,
+    USER,
+    LABEL,
+    SCORE_RUN,
+    ANALYSIS_RUN,
+    CLAIM,
+    CORRECTION,
+    TARGET,
+    LOAD,
+    DATASET,
+    TOMBSTONE,
+    STORE,
+)
 
 SHARED = Edge(
     "SHARED",
@@ -268,6 +304,18 @@ SCORED = Edge(
     ),
 )
 FOUND = Edge("FOUND", SUBJECTS, ("AnalysisRun",), "derived", "with its subject")  # with the analysis's own columns
+ASSERTS = Edge(
+    "ASSERTS",
+    ("Post",),
+    ("Claim",),
+    "derived",
+    "with the words",
+    (
+        Property("typicality", "number", "highest for the claim's most typical wording"),
+        Property("by", about="if a person placed it"),
+        Property("digest", "integer", internal=True),  # of the text that it was placed by
+    ),
+)
 EDGES = (
     Edge("REPLIES_TO", ("Comment",), ITEMS, "loaded", "with an end"),
     Edge("WROTE", ("User",), ITEMS, "loaded", "with the words"),
@@ -275,11 +323,13 @@ EDGES = (
         "FOLLOWS", ("User",), ("User",), "loaded", "with an end", (Property("weight", "number"), RECORD_KEY), "follows"
     ),
     SHARED,
-    Edge("LABELLED", SUBJECTS, ("Label",), "person", "with its subject"),
-    Edge("WAS_LABELLED", SUBJECTS, ("Label",), "person", "with its subject"),
+    Edge("LABELLED", (*SUBJECTS, "Claim"), ("Label",), "person", "with its subject"),
+    Edge("WAS_LABELLED", (*SUBJECTS, "Claim"), ("Label",), "person", "with its subject"),
     SCORED,
     FOUND,
-    Edge("CORRECTED", SUBJECTS, ("Correction",), "person", "with its subject"),
+    ASSERTS,
+    replace(ASSERTS, type="DENIES"),
+    Edge("CORRECTED", (*SUBJECTS, "Comment"), ("Correction",), "person", "with its subject"),
 )
 
 FILES = (

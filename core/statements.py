@@ -25,19 +25,38 @@ WORDING = {
     "only_author": "nobody is known to have shared it",
     "isolated_user": "no edges and no attributes",
     "bare_post": "no text, and nothing known of its author",
+    "out_of_depth": "the starter knows breaking news, and these posts do not look like one breaking story",
     "other_graph": "the model was trained on another follower graph",
     # Why scores are stale
     "data_changed": "the data has changed since these scores were made",
     "old_scores": "these scores are {hours:.0f} hours old",
     # The reasons for a review priority
-    "signs": "of {comments} replies, {signs}",
+    "signs": "of {accounts} who replied, {signs}",
     "disputes": "{count} dispute it",
     "doubts": "{count} question it",
     "fact_checks": "{count} point to a fact-check",
     "edited": "{count} speak of an edited or old image",
-    "first_hour": "{count} in the first hour",
+    "denies_claim": "it denies its claim",
+    "claim_disputes": "{count} others dispute its claim",
+    "rumour_percent": "it reads like an unverified report (starter-rumour {count}%)",
+    "claim_posts": "its claim has {count} posts",
+    "growth": "{count} accounts posted its claim in the data's last six hours",
+    "first_hour": "{count} replies in the first hour",
     "reach": "reach {count}",
     "no_signs": "no visible signs",
+    # What `analyse` found, and what it could not read
+    "found_claims": "Claims of two or more posts: {claims:,}, with {posts:,} posts. Posts like no other: {alone:,}.",
+    "no_claims": "No post has a text, so there are no claims.",
+    "found_stances": "Replies read: {replies:,}. Taken for denials: {denials:,}; for questions: {questions:,}.",
+    "unread_replies": "Replies with no stance, as they are not in English or have only names: {count:,}. Short lists "
+    "of words of doubt stand in.",
+    "starter_out_of_depth": "Posts for which starter-rumour is out of its depth, and has little say: {count:,}. It "
+    "knows breaking news, and they are too few or too varied to look like one breaking story.",
+    "starters_foreign": "Posts that are not in English, for which the starters have no say: {count:,}.",
+    "untimed_posts": "Posts with no exact time, which are in no curve or first sighting: {count:,}.",
+    # Why a claim is worth an alert
+    "claim_growing": "new and growing: {accounts} accounts have posted it since {since} UTC",
+    "claim_disputed": "disputed: {accounts} accounts appear to deny it",
     # What a user did
     "acts": "{act} {posts}, none reviewed",
     "reviewed_acts": "{act} {posts}; {of_concern:,} of the {reviewed:,} reviewed were judged {classes}",

@@ -8,12 +8,13 @@ import streamlit as st
 from fauxward.core.errors import ConnectionLostError, DatabaseError, FauxwardError
 from fauxward.dashboard import access
 from fauxward.dashboard.components import ui
-from fauxward.dashboard.views import cypher, data, jobs, models, post, queue, user
+from fauxward.dashboard.views import claims, cypher, data, jobs, models, post, queue, user
 
 st.set_page_config("Fauxward", "🔎", layout="wide", menu_items={})
 st.html("<style>.block-container { padding: 2.5rem 3rem }</style>")
 VIEWS = {
     "queue": (queue.show, "checklist"),
+    "claims": (claims.show, "campaign"),
     "post": (post.show, "forum"),
     "user": (user.show, "person"),
     "data": (data.show, "database"),

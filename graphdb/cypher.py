@@ -26,6 +26,16 @@ def types_where(test: Callable[[Edge], bool]) -> str:
     return "|".join(each.type for each in EDGES if test(each))
 
 
+# Deletes the dataset's nodes that go with their last post, and have lost it, together with what is theirs.
+FORSAKEN = " UNION ".join(
+    f"{nodes_of(kind.label)} AND NOT (n)<--(:Post) "
+    f"FOREACH (l IN [(n)-->(l:{labels_where(lambda node: node.erasure == 'with its subject')}) | l] | DETACH DELETE l) "
+    "DETACH DELETE n"
+    for kind in NODES
+    if kind.erasure == "with its last post"
+)
+
+
 def _index(kind: Node) -> str:
     head = f"fauxward_{kind.label.removeprefix('Fauxward').lower()} IF NOT EXISTS FOR (n:{kind.label})"
     if kind.key:

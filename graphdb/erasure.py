@@ -7,7 +7,7 @@ from fauxward.core.errors import InputError
 from fauxward.core.progress import track
 from fauxward.graphdb import runs, tombstones
 from fauxward.graphdb.columns import all_nodes, find_nodes, read_nodes, read_table
-from fauxward.graphdb.cypher import EACH_NODE, labels_where, nodes_of, types_where
+from fauxward.graphdb.cypher import EACH_NODE, FORSAKEN, labels_where, nodes_of, types_where
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.read.stored import below
 from fauxward.graphdb.tombstones import Tombstones
@@ -25,11 +25,6 @@ JUDGEMENTS = (
     f"FOREACH (s IN [(n)-[s:{OF_A_SUBJECT}]->() | s] | DELETE s)"
 )
 THREAD_OF = "MATCH (p:Post {dataset: $dataset, id: coalesce(w.thread, w.id)}) RETURN collect(DISTINCT id(p))"
-
-
-def last_erasure(db: Database, dataset: str) -> int:
-    """The write that last took scores away from some of the dataset's subjects."""
-    return int(db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.erasures", dataset=dataset) or 0)
 
 
 def forget_user(db: Database, dataset: str, id: str) -> dict[str, int]:
@@ -136,6 +131,8 @@ def _erase_threads(db: Database, graves: Tombstones, tops: list[int], ids: list[
     graves.add(tombstones.THREAD, read_table(db, EACH_NODE, KEY, nodes=list(comments))["id"])
     graves.save(db)
     delete(db, graves.dataset, [*comments, *tops])
+    with db.write(graves.dataset) as write:
+        write.run(FORSAKEN)
     return len(comments) + len(tops)
 
 
@@ -151,6 +148,7 @@ def _blank(db: Database, dataset: str, nodes: list[int], *, keep_labels: bool = 
                 nodes=nodes[start : start + BATCH],
             )[0][0]
             if threads:
+                write.run(FORSAKEN)
                 write.stamp(threads, erased=not keep_labels)
 
 

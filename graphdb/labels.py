@@ -12,10 +12,11 @@ from fauxward.graphdb.read.query import plain
 
 c = pl.col
 BATCH = 20_000
+RANK = {"person": 2, "file": 1, "claim": 0}  # whose label is in force
 KEY = ["of", "id", "target"]
 LABELLER = pl.when(c.source != "file").then("by")  # all files count as one
 DISPUTED = c("class").n_unique() > 1  # of the last words on one subject and target
-TEXTS = ("target", "class", "source", "by", "note", "evidence", "audit_of", "audit_model", "imported")
+TEXTS = ("target", "class", "source", "claim", "by", "note", "evidence", "audit_of", "audit_model", "imported")
 ENTRY: Columns = {
     "of": ("CASE WHEN n:User THEN 'user' ELSE 'post' END", pl.String()),
     "id": ("n.id", pl.String()),
@@ -45,7 +46,7 @@ RETURN collect(i)
 HISTORY = """
 MATCH (n {dataset: $dataset, id: $id})-[r:LABELLED|WAS_LABELLED]->(l:Label) WHERE id(n) = $node
 WITH n, r, l ORDER BY l.revision
-RETURN l {.target, .class, .source, .by, .at, .note, .evidence, .revision, in_force: type(r) = 'LABELLED',
+RETURN l {.target, .class, .source, .claim, .by, .at, .note, .evidence, .revision, in_force: type(r) = 'LABELLED',
           undone: EXISTS { (n)-[:WAS_LABELLED]->(:Label {target: l.target, undoes: l.revision}) }}
 """
 UNDO = """
@@ -77,14 +78,14 @@ def add(db: Database, dataset: str, rows: pl.DataFrame, *, source: str) -> pl.Da
                 write.run(
                     "UNWIND $targets AS target MERGE (:FauxwardTarget {dataset: $dataset, target: target, of: $of})",
                     targets=batch["target"].unique().to_list(),
-                    of=of,
+                    of="post" if of == "claim" else of,
                 )
                 new = write.run(
                     EACH_SUBJECT + ADD % ", ".join(entries),
                     nodes=batch["node"].to_list(),
                     ids=batch["id"].to_list(),
                     again=batch["again"].to_list(),
-                    kind=schema.LABELS[str(of)],
+                    kind=schema.KINDS[str(of)],
                     source=source,
                     **parameters,
                 )
@@ -126,7 +127,7 @@ def entries(db: Database, dataset: str, after: int | None = None) -> pl.DataFram
 
 def last_words(rows: pl.DataFrame) -> pl.DataFrame:
     """Of entries in order, each labeller's last that stands."""
-    standing = rows.filter(c.source != "undo", ~c.undone)
+    standing = rows.filter(~c.source.is_in(["undo", "claim"]), ~c.undone)
     return standing.filter(pl.struct(*KEY, labeller=LABELLER).is_last_distinct())
 
 
@@ -150,7 +151,7 @@ def history(db: Database, dataset: str, id: str, node: int) -> list[LabelEntry]:
 def undo(db: Database, dataset: str, id: str, node: int, entry: LabelEntry) -> bool:
     """Take back an entry of `history`, unless that has been done.
 
-    In force is then the latest other label by a person, or else by a file.
+    In force is then the latest other label by a person, or else by a file, or else that of its claim.
     """
     with db.write(dataset) as write:
         found = (row[0] for row in write.run(HISTORY, id=id, node=node))
@@ -161,6 +162,6 @@ def undo(db: Database, dataset: str, id: str, node: int, entry: LabelEntry) -> b
         }
         if standing.pop(entry["revision"], None) is None:
             return False
-        winner = max(standing, key=lambda revision: (standing[revision] == "person", revision), default=-1)
+        winner = max(standing, key=lambda revision: (RANK[standing[revision]], revision), default=-1)
         write.run(UNDO, node=node, entry=entry, winner=winner)
     return True

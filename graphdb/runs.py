@@ -97,16 +97,26 @@ def drop(db: Database, dataset: str, kind: schema.Node, match: str, **parameters
 
 
 def outdated(db: Database, dataset: str, last: Inputs, now: Stamp, depends_on: DependsOn) -> list[str] | None:
-    """The subjects whose inputs have changed since a run read them; None if that may be any."""
+    """The subjects whose inputs have changed since a run read them; None if that may be any.
+
+    Where results depend on other `posts`, these are the threads that changed, and an erased one makes it None.
+    """
     if now.outside is None or (last["store"], last.get("outside")) != (now.store, now.outside):
         return None
     if last["revision"] == now.revision:
         return []
-    return changed_posts(db, dataset, last["revision"]) if depends_on == "thread" else None
+    if depends_on == "posts" and last_erasure(db, dataset) > last["revision"]:
+        return None
+    return changed_posts(db, dataset, last["revision"]) if depends_on != "dataset" else None
 
 
-def confirm(db: Database, dataset: str, kind: schema.Node, number: int, revision: int) -> None:
-    """Record that a run's results still hold at a later revision of the dataset."""
+def last_erasure(db: Database, dataset: str) -> int:
+    """The write that last took scores away from some of the dataset's subjects."""
+    return int(db.value("MATCH (d:FauxwardDataset {name: $dataset}) RETURN d.erasures", dataset=dataset) or 0)
+
+
+def confirm(db: Database, dataset: str, kind: schema.Node, number: int, now: Stamp) -> None:
+    """Record that a run's results still hold for the dataset as it is later."""
     with db.write(dataset) as write:
         match = f"MATCH (r:{kind.label} {{dataset: $dataset, number: $number}})"
-        write.run(f"{match} SET r.revision = $later", number=number, later=revision)
+        write.run(f"{match} SET r += $inputs", number=number, inputs=now.as_inputs())

@@ -10,6 +10,8 @@ from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.features.block import Block, Features
 from fauxward.ml.state import State, TrainingSplit
 
+FEW_LABELS = 400  # under which a method builds on its starter
+OF_POSTS = ("post", "other posts")  # the groups that a thread has only for a method with a step `between`
 D = TypeVar("D", bound=Subjects)
 
 
@@ -20,6 +22,7 @@ class Learner(Generic[D]):
     Args:
         blocks: those that it needs fitted, in order.
         applies: whether to train it at all, on this data and split.
+        needs_evidence: whether it has nothing to say of a subject without the task's evidence, such as comments.
     """
 
     name: str
@@ -27,6 +30,7 @@ class Learner(Generic[D]):
     predict: Callable[[State, Features[D], Array], Array]
     blocks: tuple[Block[..., Any], ...] = ()
     applies: Callable[[D, TrainingSplit], bool] = lambda data, split: True
+    needs_evidence: bool = True
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,18 @@ class Method(Generic[D]):
 
     `depends_on` says what a subject's score is made from. If only from its own `thread`, a change elsewhere is not
     scored again, an explanation reads that thread alone, and Ray scores the threads in parts.
+
+    If it may read the post, the results of its learners go on to the method `between`, over the graph of posts.
     """
 
     name: str
     learners: tuple[Learner[D], ...]
     members: int = 1
     depends_on: DependsOn = "dataset"
+    between: "Method[Any] | None" = None
+    starter: "Method[Any] | None" = None
+
+    def groups(self, data: D) -> list[str]:
+        """Those of the data's groups of features that are worth leaving out."""
+        unused = OF_POSTS if set(OF_POSTS) <= set(data.groups) and not self.between else ()
+        return [group for group in data.groups if group not in unused]

@@ -1,17 +1,24 @@
 """A method fitted to labels: its blocks, its members, their blend and a threshold."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
 from fauxward.core.progress import track
-from fauxward.core.results.models import Card
+from fauxward.core.results.models import Card, DependsOn
 from fauxward.core.tables import Array
+from fauxward.ml import shipped
+from fauxward.ml.data.posts import PostGraph
 from fauxward.ml.data.subjects import Subjects
+from fauxward.ml.features import posts
 from fauxward.ml.features.block import Features
-from fauxward.ml.method import Learner, Method
+from fauxward.ml.features.texts import ENCODER, post_vectors
+from fauxward.ml.method import FEW_LABELS, Learner, Method
+from fauxward.ml.pretrained import ENGLISH
 from fauxward.ml.state import State, TrainingSplit, TrainOptions
 from fauxward.ml.tasks import task_named
 from fauxward.ml.validation import calibration
@@ -19,6 +26,7 @@ from fauxward.ml.validation.splits import Fold, Split
 
 PLENTY = 20_000  # labels, from which one member and one validation set are enough
 CHUNK = 100_000  # subjects whose features are in memory at once
+Pairs: TypeAlias = list[tuple[Array, Array]]  # each member's training and validation rows
 
 
 @dataclass(frozen=True)
@@ -32,10 +40,17 @@ class Target:
         return np.isin(self.classes, self.concern)
 
 
+RUMOURS = Target("rumour", ["non-rumour", "rumour"], ["rumour"])
+
+
 @dataclass
 class Model:
     """`state` has the fitted `blocks`; `members`, each with its own `blocks` and its `learners`; the `blend`; the
-    `threshold`; and the `validation` rows that chose those two."""
+    `threshold`; and the `validation` rows that chose those two.
+
+    A model that passes evidence between posts has a second such state, `between`, whose inputs are the first one's
+    results and whose threshold counts. One of few labels also has a copy of the `starter` that it builds on.
+    """
 
     method: Method[Any]
     target: Target
@@ -45,7 +60,7 @@ class Model:
     def of(cls, card: Card, state: State) -> "Model":
         """A saved one."""
         target = Target(card["target"], card["classes"], card["concern"])
-        return cls(task_named(card["task"]).method(card["method"]), target, state)
+        return cls(task_named(card["task"]).trained_method(card["method"]), target, state)
 
     @classmethod
     def fit(
@@ -72,42 +87,130 @@ class Model:
         whole = TrainingSplit(
             visible, rows, rows[:0], len(target.classes), options.seed, split.groups(data.table), options
         )
-        learners = [each for each in method.learners if each.applies(data, whole)]
-        shared = (block for each in learners for block in each.blocks if not block.per_member)
-        features = Features(data, without=without).fit(shared, whole)
-        members, logits = [], []
-        for number, (train, val) in enumerate(track(pairs, f"Fitting {method.name}")):
-            own = replace(whole, train=train, val=val, seed=options.seed * 100 + number)
-            member, val_logits = _fit_member(learners, features, own)
-            members.append(member)
-            logits.append(val_logits)
-        val_rows = np.concatenate([val for _, val in pairs])
-        used = split.calibrating(data.table, y, val_rows)
-        calibrated = _calibrate(np.concatenate(logits, axis=1)[:, used], val_rows[used], whole, target)
-        return cls(method, target, {"blocks": dict(features.fitted), "members": members, **calibrated})
+        if not (method.between and options.with_post):
+            return cls(
+                method, target, _fit_step(method, Features(data, without=without), target, whole, pairs, split)[0]
+            )
+
+        plain = replace(whole, options=replace(options, precision=None))
+        state, held_out = _fit_step(method, Features(data, without=without), target, plain, pairs, split)
+        if method.starter and len(rows) < FEW_LABELS and state["blocks"][ENCODER]["name"] == ENGLISH.name:
+            state["starter"] = shipped.state(method.starter.name)
+        first = cls(method, target, state)
+        evidence = first.evidence(data, without)
+        evidence["logits"][np.concatenate([val for _, val in pairs])] = first._balanced(held_out)
+        graph = first.with_starter(first.graph(data, without, evidence))
+        second = _fit_step(method.between, Features(graph), target, whole, pairs, split)[0]
+        return cls(
+            method, target, state | {"between": second, **{key: second[key] for key in ("threshold", "validation")}}
+        )
+
+    @property
+    def depends_on(self) -> DependsOn:
+        return "posts" if "between" in self.state else self.method.depends_on
+
+    @property
+    def builds_on(self) -> str | None:
+        """The starter, if the labels gave it much of a say."""
+        if not self._starter:
+            return None
+        says = [member["learners"]["difference"]["starter"] for member in self.state["between"]["members"]]
+        return self._starter.method.name if np.mean(says) >= 0.5 else None
+
+    def can_score(self, data: Subjects) -> Array:
+        return data.has_evidence | data.has_words if "between" in self.state else data.has_evidence
 
     def probabilities(self, data: Subjects, rows: Array, without: str | None = None) -> Array:
         """`without` leaves out a group of features."""
         if not len(rows):
             return np.zeros((0, len(self.target.classes)))
+        if "between" in self.state:
+            return self.over_graph(self.graph(data, without))[rows]
+        return self._blended(data, rows, without)
+
+    def _blended(self, data: Subjects, rows: Array, without: str | None = None) -> Array:
         features, members = Features(data, self.state["blocks"], without), self.state["members"]
         by_name = {each.name: each for each in self.method.learners}
         logits = np.zeros((len(members[0]["learners"]), len(rows), len(self.target.classes)))
         for start in track(range(0, len(rows), CHUNK), "Scoring"):
-            some = rows[start : start + CHUNK]
+            some = np.arange(start, min(start + CHUNK, len(rows)))
             for member in members:
                 own = features.with_fitted(member["blocks"])
                 for number, (name, state) in enumerate(member["learners"].items()):
-                    logits[number, start : start + CHUNK] += by_name[name].predict(state, own, some)
+                    asked = some[data.has_evidence[rows[some]]] if by_name[name].needs_evidence else some
+                    if len(asked):
+                        logits[number, asked] += by_name[name].predict(state, own, rows[asked])
         return calibration.blend(self.state["blend"], logits / len(members))
+
+    def evidence(self, data: Subjects, without: str | None = None) -> State:
+        """What each thread brings to the graph of posts. It depends on no other thread."""
+        features = Features(data, self.state["blocks"], without)
+        found = {
+            "logits": self._balanced(self._blended(data, np.arange(len(data)), without)),
+            "signs": posts.thread_signs(features),
+            "vector": post_vectors(features),
+        }
+        return found | ({"starter_logits": self._starter.evidence(data, without)["logits"]} if self._starter else {})
+
+    def _balanced(self, p: Array) -> Array:
+        """As logits that are 0 where nothing is known."""
+        logits = np.log(p.clip(1e-6)) - self.state["blend"]["bias"]
+        return np.asarray(logits - logits.mean(axis=1, keepdims=True), np.float32)
+
+    def graph(self, data: Subjects, without: str | None = None, evidence: State | None = None) -> PostGraph:
+        neighbours = posts.neighbours(Features(data, self.state["blocks"], without), data.earlier_only)
+        return PostGraph(
+            data.table, evidence or self.evidence(data, without), neighbours, is_whole=not data.earlier_only
+        )
+
+    @cached_property
+    def _starter(self) -> "Model | None":
+        starter = self.method.starter
+        return Model(starter, RUMOURS, self.state["starter"]) if starter and "starter" in self.state else None
+
+    def with_starter(self, graph: PostGraph) -> PostGraph:
+        """The starter's log odds of a rumour speak for the classes of concern, and against the others."""
+        if not self._starter:
+            return graph
+        p = self._starter.over_graph(graph.with_evidence(logits=graph.evidence["starter_logits"]))
+        return graph.with_evidence(starter=logit(p[:, 1:].clip(1e-6, 1 - 1e-6)) * np.where(self.target.mask, 1, -1))
+
+    def over_graph(self, graph: PostGraph) -> Array:
+        """The probabilities of all posts."""
+        assert self.method.between
+        second = Model(self.method.between, self.target, self.state["between"])
+        p = second._blended(self.with_starter(graph), np.arange(len(graph)))
+        if "usual" in second.state and graph.is_whole:
+            return calibration.levelled(p, graph.events, second.state["usual"])
+        return p
 
     def decide(self, p: Array) -> Array:
         return calibration.decide(p, self.target.mask, self.state["threshold"])
 
     def scores(self, data: Subjects) -> pl.DataFrame:
         """A row a subject: id, node, predicted, concern, probabilities and caveat."""
+        if "between" in self.state:
+            return self.scores_between(data.table, self.by_thread(data), earlier_only=data.earlier_only)
         rows = np.flatnonzero(data.has_evidence)
-        p = self.probabilities(data, rows)
+        return self._table(data.table, rows, self.probabilities(data, rows), data.caveats(self.state))
+
+    def by_thread(self, data: Subjects) -> pl.DataFrame:
+        """The `evidence` as a table, which can be kept for the threads that do not change."""
+        arrays = [pl.Series(name, values) for name, values in self.evidence(data).items()]
+        return data.table.select("id", *arrays, can_score=self.can_score(data), caveat=data.caveats(self.state))
+
+    def scores_between(self, table: pl.DataFrame, threads: pl.DataFrame, *, earlier_only: bool = False) -> pl.DataFrame:
+        """`scores`, from the posts and their `by_thread`, row for row."""
+        evidence = {each.name: each.to_numpy(writable=True) for each in threads.drop("id", "can_score", "caveat")}
+        neighbours = posts.find_neighbours(table, evidence["vector"], earlier_only=earlier_only)
+        graph, rows = (
+            PostGraph(table, evidence, neighbours, is_whole=not earlier_only),
+            np.flatnonzero(threads["can_score"]),
+        )
+        p = self.over_graph(graph)[rows] if len(rows) else np.zeros((0, len(self.target.classes)))
+        return self._table(table, rows, p, graph.caveats_beside(threads["caveat"], self.state))
+
+    def _table(self, table: pl.DataFrame, rows: Array, p: Array, caveats: pl.Series) -> pl.DataFrame:
         guesses = pl.DataFrame(
             {
                 "row": pl.Series(rows, dtype=pl.UInt32),
@@ -116,8 +219,28 @@ class Model:
                 "probabilities": pl.Series(p, dtype=pl.Array(pl.Float64, p.shape[1])).cast(pl.List(pl.Float64)),
             }
         )
-        subjects = data.table.select("id", "node", caveat=data.caveats(self.state)).with_row_index("row")
+        subjects = table.select("id", "node", caveat=caveats).with_row_index("row")
         return subjects.join(guesses, on="row", how="left", maintain_order="left").drop("row")
+
+
+def _fit_step(
+    method: Method[Any], features: Features[Any], target: Target, whole: TrainingSplit, pairs: Pairs, split: Split
+) -> tuple[State, Array]:
+    """The state, and the probabilities of the members' validation rows, each by the member that did not learn it."""
+    learners = [each for each in method.learners if each.applies(features.data, whole)]
+    features = features.fit((block for each in learners for block in each.blocks if not block.per_member), whole)
+    members, parts = [], []
+    for number, (train, val) in enumerate(track(pairs, f"Fitting {method.name}")):
+        own = replace(whole, train=train, val=val, seed=whole.seed * 100 + number)
+        member, val_logits = _fit_member(learners, features, own)
+        members.append(member)
+        parts.append(val_logits)
+    rows, logits = np.concatenate([val for _, val in pairs]), np.concatenate(parts, axis=1)
+    used = split.calibrating(features.data.table, whole.y, rows)
+    by_event = isinstance(features.data, PostGraph) and split.by == "event"
+    calibrated = _calibrate(logits[:, used], rows[used], whole, target, by_event=by_event)
+    held_out = calibration.blend(calibrated["blend"], logits) if len(rows) else logits[0]
+    return {"blocks": dict(features.fitted), "members": members, **calibrated}, held_out
 
 
 def _fit_member(learners: list[Learner[Any]], shared: Features[Any], split: TrainingSplit) -> tuple[State, Array]:
@@ -131,13 +254,16 @@ def _fit_member(learners: list[Learner[Any]], shared: Features[Any], split: Trai
     return {"blocks": own_blocks, "learners": states}, logits
 
 
-def _calibrate(logits: Array, rows: Array, split: TrainingSplit, target: Target) -> State:
+def _calibrate(logits: Array, rows: Array, split: TrainingSplit, target: Target, *, by_event: bool) -> State:
     """The blend and the threshold, from the learners' logits for validation rows."""
     y, counts = split.y[rows], np.bincount(split.y[split.train], minlength=split.classes) + 0.01
-    blend = calibration.fit_blend(logits, y, counts / counts.sum())
-    p = calibration.blend(blend, logits) if len(y) else logits[0]
+    state: State = {"blend": calibration.fit_blend(logits, y, counts / counts.sum())}
+    p = calibration.blend(state["blend"], logits) if len(y) else logits[0]
+    if by_event and len(large := calibration.large_groups(y, target.mask, split.groups[rows])):
+        state["usual"] = np.mean([np.log(p[each].clip(1e-9)).mean(axis=0) for each in large], axis=0)
+        p = calibration.levelled(p, split.groups[rows], state["usual"])
     if precision := split.options.precision:
         threshold = calibration.threshold_for_precision(p, y, target.mask, precision)
     else:
         threshold = calibration.best_threshold(p, y, target.mask, split.groups[rows])
-    return {"blend": blend, "threshold": threshold, "validation": {"p": p.astype(np.float32), "y": y}}
+    return state | {"threshold": threshold, "validation": {"p": p.astype(np.float32), "y": y}}

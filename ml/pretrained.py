@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 
 from fauxward.core.errors import InputError
@@ -27,6 +28,7 @@ class Pretrained:
     revision: str | None = None
     pooling: str = "mean"  # of the last layer; or "cls"
     prefix: str = ""  # what it was trained to see before each text
+    adapter: str | None = None  # a file of low-rank changes to its linear layers: `<layer>.down` and `<layer>.up`
 
     def file(self, name: str) -> Path:
         if Path(self.name).is_dir():
@@ -41,7 +43,7 @@ class Pretrained:
         except Exception as error:  # the hub's errors share no base class
             raise InputError(
                 f"The encoder {self.name} could not be downloaded ({str(error).splitlines()[0]}). Check its name and "
-                "the network, give a folder that holds it, or train with --encoder lsa, which needs no download."
+                "the network. Training can also take a folder that holds it, or --encoder lsa, which needs no download."
             ) from error
 
     @cached_property
@@ -62,11 +64,12 @@ class Pretrained:
     def identity(self) -> str:
         """For keying a cache of its vectors."""
         weights = (self.folder / WEIGHTS).resolve()
-        return f"{weights} {weights.stat().st_mtime_ns} {self.pooling} {self.prefix}"
+        adapter = f" {hashlib.sha256(Path(self.adapter).read_bytes()).hexdigest()}" if self.adapter else ""
+        return f"{weights} {weights.stat().st_mtime_ns} {self.pooling} {self.prefix}{adapter}"
 
     def embed(self, **inputs: Tensor) -> Tensor:
         """A vector for each row of the model's own inputs, such as `input_ids` without padding, or `pixel_values`."""
-        network = _network(self.folder)
+        network = _network(self.folder, self.adapter)
         placed = {
             name: each.to(device(), network.dtype if each.is_floating_point() else None)
             for name, each in inputs.items()
@@ -117,13 +120,16 @@ def _optional(model: Pretrained, name: str) -> str:
         return ""
 
 
-@lru_cache(1)
-def _network(folder: Path) -> Any:
+@lru_cache(2)
+def _network(folder: Path, adapter: str | None) -> Any:
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     # Half the bits are three times as fast where the processor has instructions for them, and far slower elsewhere.
     halved = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    network = transformers.AutoModel.from_pretrained(folder, dtype=torch.bfloat16 if halved else torch.float32)
-    return network.to(device()).eval()
+    network = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
+    changes = load_file(adapter) if adapter else {}
+    for layer in {name.rpartition(".")[0] for name in changes}:
+        network.get_submodule(layer).weight += changes[f"{layer}.up"].float() @ changes[f"{layer}.down"].float()
+    return network.to(device(), torch.bfloat16 if halved else torch.float32).eval()

@@ -1,9 +1,12 @@
 """What training is told, and the plain form of what it learns."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from fauxward.core.tables import Array
 
@@ -16,7 +19,7 @@ class TrainOptions:
 
     seed: int = 0
     encoder: str | None = None
-    with_post: bool = False
+    with_post: bool = True
     precision: float | None = None
 
 
@@ -43,6 +46,17 @@ class TrainingSplit:
         counts = np.bincount(self.y[self.train], minlength=self.classes)
         weights: Array = len(self.train) / (np.count_nonzero(counts) * np.maximum(counts, 1))
         return weights
+
+
+def revive(text: bytes, arrays: Mapping[str, Array]) -> State:
+    """A state that was saved as JSON, with its arrays and columns beside it."""
+
+    def hook(value: State) -> Any:
+        if "$column" in value:
+            return pl.read_ipc(arrays[value["$column"]].tobytes()).to_series()
+        return arrays[value["$array"]] if "$array" in value else value
+
+    return dict(json.loads(text, object_hook=hook))
 
 
 class HoldsFeatures:

@@ -17,8 +17,8 @@ from fauxward.core.errors import InputError, unknown
 from fauxward.core.files import remove, replacing, write_text
 from fauxward.core.results.models import Card, ModelDescription
 from fauxward.core.tables import Array
-from fauxward.ml import migrations
-from fauxward.ml.state import State
+from fauxward.ml import migrations, shipped
+from fauxward.ml.state import State, revive
 
 FORMAT = 2
 
@@ -31,26 +31,35 @@ class ModelStore:
     def check_name(self, name: str) -> None:
         if not re.fullmatch(r"\w[\w .+-]{0,99}", name) or name[-1] in ". ":
             raise InputError(f"'{name}' cannot name a model. Use letters, digits, spaces, dots and dashes.")
+        if name in self.starters():
+            raise InputError(f"{name} comes with Fauxward, and cannot be changed. Give your model another name.")
+
+    def starters(self) -> list[str]:
+        """The models that come with Fauxward. They are read as any other, but are not among the `names`."""
+        return [name for name in shipped.STARTERS if not (self.folder / name / "current").exists()]
+
+    def _place(self, name: str) -> Path:
+        return (shipped.FOLDER if name in self.starters() else self.folder) / name
 
     def names(self) -> list[str]:
         return sorted(path.parent.name for path in self.folder.glob("*/current"))
 
     def versions(self, name: str) -> list[int]:
-        return sorted(int(path.parent.name) for path in (self.folder / name).glob("[0-9]*/card.json"))
+        return sorted(int(path.parent.name) for path in self._place(name).glob("[0-9]*/card.json"))
 
     def in_use(self) -> dict[str, int]:
         """Each model's version in use."""
-        found = {name: self._current(name) for name in self.names()}
+        found = {name: self._current(name) for name in self.names() + self.starters()}
         return {name: int(version) for name, version in found.items() if version.isdecimal()}
 
     def _current(self, name: str) -> str:
-        return (self.folder / name / "current").read_text("utf-8-sig").strip()
+        return (self._place(name) / "current").read_text("utf-8-sig").strip()
 
     def resolve(self, reference: str) -> tuple[str, int]:
         """`name` is the version in use, and `name@3` is version 3."""
         name, mark, version = reference.partition("@")
-        if name not in self.names():
-            raise unknown("model", name, self.names())
+        if name not in (known := self.names() + self.starters()):
+            raise unknown("model", name, known)
         version = version if mark else self._current(name)
         if version not in (known := [str(each) for each in self.versions(name)]):
             raise unknown(f"version of {name}", version, known)
@@ -70,14 +79,7 @@ class ModelStore:
 
     def state(self, card: Card) -> State:
         arrays = self._read(card["name"], card["version"], "weights.safetensors", load_file)
-
-        def revive(value: State) -> Any:
-            if "$column" in value:
-                return pl.read_ipc(arrays[value["$column"]].tobytes()).to_series()
-            return arrays[value["$array"]] if "$array" in value else value
-
-        text = self._read(card["name"], card["version"], "state.json", Path.read_bytes)
-        state: State = json.loads(text, object_hook=revive)
+        state = revive(self._read(card["name"], card["version"], "state.json", Path.read_bytes), arrays)
         return migrations.state_from_1(state) if card["format"] == 1 else state
 
     def save(self, name: str, card: ModelDescription, state: State) -> Card:
@@ -115,12 +117,14 @@ class ModelStore:
     def promote(self, reference: str) -> None:
         with self.lock:
             card = self.card(reference)
+            self.check_name(card["name"])
             write_text(self.folder / card["name"] / "current", str(card["version"]))
 
     def delete(self, reference: str) -> None:
         """`name@3` is that version alone, and `name` is all of them."""
         with self.lock:
             name, version = self.resolve(reference)
+            self.check_name(name)
             every = self.versions(name)
             doomed = [version] if "@" in reference else every
             if doomed == every:
@@ -133,7 +137,7 @@ class ModelStore:
 
     def _read(self, name: str, version: int, file: str, parse: Callable[[Path], Any]) -> Any:
         try:
-            return parse(self.folder / name / str(version) / file)
+            return parse(self._place(name) / str(version) / file)
         except (OSError, ValueError, SafetensorError) as error:
             raise InputError(
                 f"The model {name}@{version} is damaged ({error}). Train it again, or restore it."

@@ -1,7 +1,7 @@
 """The registry of tasks and their methods. It names its modules as text, so reading it imports no torch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -24,6 +24,7 @@ class Task:
         compared: what an evaluation compares unless told otherwise. A saved model is compared with the last two.
         graphs: the function in `ml.pyg` that gives its subjects as PyG data, if there is one.
         options: what its methods can be asked for, of `encoder`, `with_post` and `as_of`.
+        starters: as `methods`, those of the models that come with Fauxward.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Task:
     compared: tuple[str, ...]
     graphs: str | None = None
     options: tuple[str, ...] = ()
+    starters: Mapping[str, str] = field(default_factory=dict)
 
     def subjects(self, tables: "Tables", ids: Sequence[str] | None = None) -> "Subjects":
         """`ids` are the only subjects that are needed. A task may give others too."""
@@ -49,9 +51,16 @@ class Task:
             )
 
     def method(self, name: str | None = None) -> "Method[Any]":
-        place = choose(f"method for {self.name}", name or next(iter(self.methods)), self.methods)
-        found: Method[Any] = resolve_name(f"fauxward.ml.methods.{place}")
-        return found
+        return _resolved(choose(f"method for {self.name}", name or next(iter(self.methods)), self.methods))
+
+    def trained_method(self, name: str) -> "Method[Any]":
+        """That of a saved model, which may be a starter."""
+        return _resolved(self.starters[name]) if name in self.starters else self.method(name)
+
+
+def _resolved(place: str) -> "Method[Any]":
+    found: Method[Any] = resolve_name(f"fauxward.ml.methods.{place}")
+    return found
 
 
 _LISTED = (
@@ -75,6 +84,7 @@ _LISTED = (
         compared=("ensemble", "fauxward", "tfidf", "majority"),
         graphs="thread_graphs",
         options=("encoder", "with_post", "as_of"),
+        starters={"starter-rumour": "starters:RUMOUR", "starter-false": "starters:FALSE"},
     ),
     Task(
         "sharers",

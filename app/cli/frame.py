@@ -32,6 +32,7 @@ Target = Annotated[
 Whose = Annotated[
     str | None, typer.Option(help="Whose scores, as NAME or NAME@VERSION; by default the chosen model's.")
 ]
+By = Annotated[str | None, typer.Option(help="Who is judging; by default your login name.")]
 Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
 ImagesOnly = Annotated[bool, typer.Option("--images-only", help="Only posts with an image.")]
 

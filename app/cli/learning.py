@@ -11,10 +11,12 @@ Task = Annotated[str, Argument(help="comments, sharers, users or posts.")]
 Model = Annotated[str, Argument(help="A model's name, or NAME@VERSION.")]
 Classes = Annotated[str | None, Option(help="Narrow the target to these classes, separated by commas.")]
 Split = Annotated[str | None, Option(help="group, time, random or given; by default the hardest that the data allows.")]
-GroupBy = Annotated[str | None, Option(help="event, story or author.")]
+GroupBy = Annotated[str | None, Option(help="event, story, author or claim.")]
 Seed = Annotated[int, Option(min=0, max=10**7, help="The seed of all that is random.")]
 Encoder = Annotated[str | None, Option(help="accurate, fast, lsa (no download), a hub name or folder, or fast:NAME.")]
-WithPost = Annotated[bool, Option("--with-post", help="Let the default method read the post's text too.")]
+WithPost = Annotated[
+    bool, Option("--with-post/--without-post", help="Whether the default method reads posts, or replies alone.")
+]
 Precision = Annotated[float | None, Option(min=0.01, max=1, help="Choose the threshold for this precision.")]
 AsOf = Annotated[str | None, Option(help="Use only what was known at a time, an age (1h) or a number of comments.")]
 Ray = Annotated[str | None, Option(help="The address of a Ray cluster to run on.")]
@@ -35,7 +37,7 @@ def evaluate(
     group_by: GroupBy = None,
     seed: Seed = 0,
     encoder: Encoder = None,
-    with_post: WithPost = False,
+    with_post: WithPost = True,
     precision: Precision = None,
     as_of: AsOf = None,
     early: Annotated[bool, Option("--early", help="Add the curve from one hour to five days.")] = False,
@@ -83,7 +85,7 @@ def train(
     group_by: GroupBy = None,
     seed: Seed = 0,
     encoder: Encoder = None,
-    with_post: WithPost = False,
+    with_post: WithPost = True,
     precision: Precision = None,
     images_only: ImagesOnly = False,
     evaluate: Annotated[bool, Option(help="Test the method on held-out data first, and keep the report.")] = True,
@@ -163,12 +165,6 @@ def explain(
 ) -> Result:
     """Show the evidence for one score."""
     return open_workspace().explain(name, id, dataset, as_of=as_of)
-
-
-@command()
-def analyse(dataset: Dataset) -> Result:
-    """Store what needs no labels, the review priority, in Neo4j. Only what has changed is done anew."""
-    return open_workspace().analyse(dataset)
 
 
 @command("card")

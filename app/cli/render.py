@@ -1,6 +1,8 @@
 """Results for people. Every value is printed as plain text, never as markup."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from rich import box
@@ -10,6 +12,7 @@ from rich.text import Text
 
 from fauxward.core.progress import printable
 from fauxward.core.rates import in_words
+from fauxward.core.results.claims import Analysed, Claim, Claims
 from fauxward.core.results.data import Forgotten, QueryResult, Receipt
 from fauxward.core.results.evaluation import Evaluation
 from fauxward.core.results.operations import Jobs
@@ -79,6 +82,75 @@ def receipt(result: Receipt) -> None:
     )
     for note in result["notes"]:
         _line(note)
+    if result["next"]:
+        _line(f"Next, to find its claims and what to review first: {result['next']}")
+
+
+def _cut(text: str | None, most: int = 140) -> str:
+    plain = " ".join((text or "").split())
+    return plain[:most] + "…" * (len(plain) > most)
+
+
+def _time(value: datetime | None) -> str | None:
+    return f"{value:%Y-%m-%d %H:%M}" if value else None
+
+
+def _claims(rows: Sequence[Mapping[str, Any]]) -> None:
+    labelled = ("label",) * any(row["label"] for row in rows)
+    shown = (
+        {**row, "first seen": _time(row["first_seen"]), "wording": _cut(row["name"] or row["wording"])} for row in rows
+    )
+    _table(shown, ("id", "posts", "reach", "denials", "first seen", *labelled, "wording"))
+
+
+def analysis(result: Analysed) -> None:
+    for each in result["found"] + result["limits"]:
+        _line(each["text"])
+    _claims(result["claims"])
+    dataset = f"--dataset {shlex.quote(result['dataset'])}"
+    commands = [f"claim {row['id']} {dataset}" for row in result["claims"][:1]]
+    commands += [f"claims {dataset}", f"queue {dataset}", f"brief {dataset} --output brief.html", "dashboard"]
+    _line("These are leads to check, not verdicts. Open next:")
+    for command in commands:
+        _line(f"  fauxward {command}")
+
+
+def claims(result: Claims) -> None:
+    _claims(result["claims"])
+    _line(f"{len(result['claims']):,} of {result['total']:,} claims, by {result['order']}. Times are in UTC.")
+    _line(
+        "Denials are the accounts that a model takes to deny a claim, often wrongly. `fauxward claim ID` quotes them."
+    )
+
+
+def claim(result: Claim) -> None:
+    about, first = result["claim"], result["first_post"]
+    shown = "id name wording label event posts denying_posts accounts comments reach denials questions".split()
+    fields({name: about[name] for name in shown})
+    if first:
+        _line(f"first seen in this data: {_time(first['created_at'])} UTC, post {first['id']}")
+    if about["first_denial"]:
+        _line(f"first apparent denial: {_time(about['first_denial'])} UTC")
+    curve = result["curve"][::-1][:: 1 + len(result["curve"]) // 6][::-1] if len(result["curve"]) > 1 else []
+    fields({"so far": [point | {"at": _time(point["at"])} for point in curve]})
+    carriers = [
+        {"account": row["author_name"] or row["author"], "posts": row["posts"], "reach": row["reach"]}
+        for row in result["carriers"]
+    ]
+    fields({"carried furthest by": carriers})
+    for title, quotes in (("what reads most like a denial", result["denials"]), ("questions", result["questions"])):
+        fields({title: [{"id": row["id"], "text": _cut(row["text"], 300)} for row in quotes]})
+    posts = [
+        {
+            "id": row["id"],
+            "at": _time(row["created_at"]),
+            "side": "denies" if row["denies"] else "asserts",
+            "label": row["label"],
+            "text": _cut(row["text"]),
+        }
+        for row in result["posts"].iter_rows(named=True)
+    ]
+    fields({"its posts": posts, "labels": result["labels"]})
 
 
 def stats(result: Mapping[str, object]) -> None:
@@ -118,13 +190,15 @@ def report(result: Evaluation) -> None:
 def card(result: Mapping[str, Any]) -> None:
     """Whatever `train` or `models` returns."""
     shown = ("name", "version", "task", "method", "dataset", "target", "labels", "trained_at")
-    if result.get("models") == []:
-        _line("There is no model yet; `fauxward train` makes one.")
-    elif "models" in result:
+    if "models" in result:
         _table(result["models"], shown)
+        if not result["models"]:
+            _line("There is no model yet; `fauxward train` makes one.")
+        if starters := [each["name"] for each in result.get("starters", ())]:
+            _line(f"These come with Fauxward, and need no labels: {', '.join(starters)}.")
     else:
-        more = "classes", "concern", "threshold", "encoder", "versions", "in_use", "deleted", "score_runs"
-        fields({name: result.get(name) for name in (*shown, *more)})
+        more = "classes", "concern", "threshold", "encoder", "versions", "in_use", "builds_on", "deleted", "score_runs"
+        fields({name: result.get(name) for name in (*shown, *more)} | result.get("about", {}))
         if result.get("evaluation"):
             report(result["evaluation"])
             fields(

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, open_workspace
+from fauxward.cli.frame import By, Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, open_workspace
 
 Id = Annotated[str, Argument(help="A post's or user's id.")]
-Of = Annotated[Literal["post", "user"] | None, Option(help="Which is meant, where a post and a user share an id.")]
-By = Annotated[str | None, Option(help="Who is labelling; by default your login name.")]
+Of = Annotated[
+    Literal["post", "user", "claim"] | None, Option(help="Which is meant, where a post and a user share an id.")
+]
 NewClass = Annotated[bool, Option("--new-class", help="Allow a class that the target does not have yet.")]
 
 
@@ -20,7 +21,9 @@ def queue(
     users: Annotated[bool, Option("--users", help="Rank users, not posts.")] = False,
     model: Whose = None,
     target: Target = None,
-    order: Annotated[str | None, Option(help="score, priority (needs no model) or uncertainty.")] = None,
+    order: Annotated[
+        str | None, Option(help="score, priority, or uncertainty (what a label would teach most).")
+    ] = None,
     state: Annotated[str, Option(help="unreviewed, reviewed, flagged, disputed, new or all.")] = "unreviewed",
     since: Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="The first day.")] = None,
     until: Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="The last day.")] = None,
@@ -72,7 +75,7 @@ def label(
     evidence: Annotated[str | None, Option(help="A link to the evidence.")] = None,
     new_class: NewClass = False,
 ) -> Result:
-    """Label a post or user.
+    """Label a post, a user or a claim. A claim's label reaches the posts that assert it and have none of their own.
 
     Example: fauxward label 1234 false --dataset election --note "old photo"
     """

@@ -1,5 +1,6 @@
 """The methods of `Workspace`, by subject. Each hands its work to a workflow, which it imports only when called."""
 
+from fauxward.commands.analysing import AnalysingCommands
 from fauxward.commands.data import DataCommands
 from fauxward.commands.learning import LearningCommands
 from fauxward.commands.operations import OperationCommands
@@ -7,5 +8,7 @@ from fauxward.commands.own_models import OwnModelCommands
 from fauxward.commands.reviewing import ReviewingCommands
 
 
-class Commands(DataCommands, LearningCommands, ReviewingCommands, OwnModelCommands, OperationCommands):
+class Commands(
+    DataCommands, AnalysingCommands, LearningCommands, ReviewingCommands, OwnModelCommands, OperationCommands
+):
     """All that a job or the demo can ask of a workspace."""

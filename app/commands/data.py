@@ -3,15 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from fauxward.base import Base
 from fauxward.commands.arguments import PathLike, as_options
 from fauxward.core.results.data import Columns, Exported, Forgotten, Queries, QueryResult, Receipt, Stats
 from fauxward.core.results.labels import Target
-
-if TYPE_CHECKING:
-    pass
 
 
 class DataCommands(Base):

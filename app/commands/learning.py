@@ -1,7 +1,7 @@
-"""Evaluate, train, score, explain and analyse."""
+"""Evaluate, train, score and explain."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, overload
+from typing import Unpack, overload
 
 from fauxward.base import Base
 from fauxward.commands.arguments import Names, PathLike, RequestOptions, as_names, as_request, as_text
@@ -17,12 +17,9 @@ from fauxward.core.results.models import (
     Trained,
     TrainedModels,
 )
-from fauxward.core.results.scores import Analysed, Chosen, Corrected, Explanation, Scored, ScoredCategories
-from fauxward.core.values import Arguments, Row
+from fauxward.core.results.scores import Chosen, Explanation, Scored, ScoredCategories
+from fauxward.core.values import Arguments
 from fauxward.ml.tasks import TASKS
-
-if TYPE_CHECKING:
-    pass
 
 
 class LearningCommands(Base):
@@ -170,7 +167,11 @@ class LearningCommands(Base):
         if name is None:
             if promote or delete or output:
                 raise InputError("Name the model.")
-            return {"models": [versions.describe(self, each) for each in self.store.names()]}
+            own, shipped = (
+                [versions.describe(self, each) for each in names]
+                for names in (self.store.names(), self.store.starters())
+            )
+            return {"models": own, "starters": shipped}
         if promote and delete:
             raise InputError("Either promote the model or delete it.")
         if output:
@@ -182,15 +183,3 @@ class LearningCommands(Base):
         if promote:
             versions.promote(self, name)
         return versions.delete(self, name) if delete else versions.describe(self, name)
-
-    def analyse(self, dataset: str) -> Analysed:
-        """Store what the analyses find in Neo4j, anew for whatever has changed."""
-        from fauxward.workflows import analysing
-
-        return analysing.analyse(self, dataset)
-
-    def correct(self, analysis: str, id: str, dataset: str, values: Row, *, by: str | None = None) -> Corrected:
-        """Put your own values in the place of an analysis's, through all later runs. None takes one back."""
-        from fauxward.workflows import analysing
-
-        return analysing.correct(self, analysis, id, dataset, values, by)

@@ -40,10 +40,14 @@ class ReviewingCommands(Base):
         return review.queue(self, dataset, "user" if users else "post", model, target, order, chosen, limit, offset)
 
     def last_runs(self, dataset: str) -> list[ScoreRun]:
-        """The last score run of each model's version in use, newest first. The chosen models' are `in_use`."""
+        """The last score run of each model's version in use, newest first. The chosen models' are `in_use`.
+
+        A starter's is left out unless it is in use.
+        """
         from fauxward.workflows import resolver
 
-        return [run for run in resolver.runs(self, dataset) if run["current"]]
+        runs, starters = resolver.runs(self, dataset), self.store.starters()
+        return [run for run in runs if run["current"] and (run["in_use"] or run["model"] not in starters)]
 
     def scores_in_use(self, dataset: str, of: str = "post", target: str | None = None) -> ScoreRun | None:
         """The last run of the scores that are shown by default, if there are any."""
@@ -111,7 +115,7 @@ class ReviewingCommands(Base):
         audit_of: str | None = None,
         model: str | None = None,
     ) -> Labelled:
-        """Add a person's label. Repeating one's own changes nothing.
+        """Add a person's label to a post, a user or a claim. Repeating one's own changes nothing.
 
         If the subject was drawn at random, the label also audits the prediction of the chosen model, or of `model`.
         `audit_of` gives that prediction for a subject that you drew yourself.
@@ -122,7 +126,7 @@ class ReviewingCommands(Base):
 
         of, nodes = labelling.locate(self, dataset, pl.Series([id]), of, target)
         target = labelling.target_of(self, dataset, of, target)
-        run = resolver.resolve(self, dataset, of, model, target)
+        run = resolver.resolve(self, dataset, of, model, target) if of != "claim" else None
         row: Row = {"id": id, "node": nodes[0], "of": of, "target": target, "class": cls, "by": by}
         row |= {"note": note or None, "evidence": evidence or None}
         if run and (predicted := audit_of or audit.prediction(self, dataset, run, id)):

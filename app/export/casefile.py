@@ -1,12 +1,10 @@
 """A case file: some posts or users with their evidence, and where it all came from."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from fauxward.core.values import Row
 from fauxward.export.selection import Selection
 from fauxward.graphdb import labels
 from fauxward.graphdb.read import datasets
@@ -30,19 +28,22 @@ def write(selection: Selection, path: Path) -> int:
     real = chosen.scored(of)["id"].to_list()
     cases = (chosen.posts() if of == "post" else chosen.users()).to_dicts() if real else []
 
-    def hidden(rows: Sequence[Mapping[str, object]], *accounts: str) -> list[Row]:
-        return chosen.hide(pl.DataFrame(rows, infer_schema_length=None), *accounts).to_dicts() if rows else []
-
     explained = (
         scoring.explain(workspace, resolver.reference(run), real, dataset, None) if run and card and real else []
     )
     for case, why in zip(cases, explained, strict=False):
-        for side, cited in (("evidence", why["evidence"]), ("counter_evidence", why["counter_evidence"])):
-            case[side] = hidden(cited, "author" if cited and "author" in cited[0] else "id")  # comments, or users
+        for side, cited in (
+            ("evidence", why["evidence"]),
+            ("counter_evidence", why["counter_evidence"]),
+            ("other_posts", why["other_posts"]),
+        ):
+            case[side] = chosen.hide_rows(
+                cited, "author" if cited and "author" in cited[0] else "id"
+            )  # comments, or users
     for case, id, node in zip(
         cases, real, labelling.locate(workspace, dataset, pl.Series(real, dtype=pl.String), of)[1], strict=True
     ):
-        case["labels"] = hidden(labels.history(workspace.db, dataset, id, node))
+        case["labels"] = chosen.hide_rows(labels.history(workspace.db, dataset, id, node))
         case["activity"] = details.user(workspace, dataset, id)["evidence"] if of == "user" else []
     stale = review.staleness(workspace, dataset, run)
     values = {
@@ -54,5 +55,5 @@ def write(selection: Selection, path: Path) -> int:
         "stale": stale["text"] if stale else None,
         "pseudonymised": not selection.real_names,
     }
-    write_page("case.html", path, inputs=hidden(datasets.inputs(workspace.db, dataset)), **values)
+    write_page("case.html", path, inputs=chosen.hide_rows(datasets.inputs(workspace.db, dataset)), **values)
     return len(cases)

@@ -36,7 +36,7 @@ def _is_of_missing(selection: Selection, path: Path) -> bool:
 
 
 def _is_of_stored(selection: Selection, path: Path) -> bool:
-    return selection.what != "missing"
+    return selection.what not in ("missing", "claims")
 
 
 KINDS = (  # the first that fits is written

@@ -1,6 +1,6 @@
 """What an export is of, and its tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,10 +8,11 @@ import polars as pl
 
 from fauxward.base import Base
 from fauxward.core.tables import Threads
+from fauxward.core.values import Row
 from fauxward.graphdb import labels
 from fauxward.graphdb.tombstones import Tombstones
 from fauxward.privacy.pseudonyms import Pseudonyms
-from fauxward.workflows import labelling, pulling, resolver, review, scoring
+from fauxward.workflows import analysing, claiming, claims, findings, labelling, pulling, resolver, review, scoring
 
 c = pl.col
 
@@ -43,6 +44,7 @@ class Selection:
         return {
             "posts": self.posts,
             "comments": self.comments,
+            "claims": self.claims,
             "users": self.users,
             "labels": self.labels,
             "missing": self.missing,
@@ -54,6 +56,9 @@ class Selection:
 
     def hide(self, rows: pl.DataFrame, *accounts: str) -> pl.DataFrame:
         return rows if self.real_names else self.pseudonyms.table(rows, accounts)
+
+    def hide_rows(self, rows: Sequence[Mapping[str, object]], *accounts: str) -> list[Row]:
+        return self.hide(pl.DataFrame(rows, infer_schema_length=None), *accounts).to_dicts() if rows else []
 
     def scored(self, of: str) -> pl.DataFrame:
         run, _, rows = review.ranked(self.workspace, self.dataset, of, self.model, self.target)
@@ -73,11 +78,17 @@ class Selection:
         more = pulling.posts(self.workspace, self.dataset).select("id", "url", "links", "media")
         return self.hide(self.scored("post").join(more, on="id", maintain_order="left"), "author")
 
+    def claims(self) -> pl.DataFrame:
+        analysing.update(self.workspace, self.dataset)
+        rows = claims.table(self.workspace, self.dataset, target=self.target).rename({"name": "title"})
+        wanted = [claiming.resolve(self.workspace, self.dataset, id) for id in self.ids]
+        return self.hide(rows.filter(c.id.is_in(wanted)) if wanted else rows).rename({"title": "name"})
+
     def users(self) -> pl.DataFrame:
         return self.hide(self.scored("user"), "id")
 
     def _threads(self) -> Threads:
-        return pulling.threads(self.workspace, self.dataset, self.ids or None, images_only=self.images_only)
+        return findings.threads(self.workspace, self.dataset, self.ids or None, images_only=self.images_only)
 
     def comments(self) -> pl.DataFrame:
         threads = self._threads()
@@ -85,13 +96,13 @@ class Selection:
         parents = rows["id"].gather(rows["parent"].replace(-1, None)).fill_null(posts)
         shown = rows.select(
             "id", "author", "created_at", "text", "likes", "placeholder", parent_id=parents, thread_id=posts
-        )
+        ).hstack(rows.select("stance", "stance_probability"))
         return self.hide(shown, "author")
 
     def labels(self) -> pl.DataFrame:
         rows = labels.entries(self.workspace.db, self.dataset)
         rows = rows.select(
-            "of", "id", "target", "class", "source", "by", "note", "evidence", "at", "in_force", "undone"
+            "of", "id", "target", "class", "source", "by", "note", "evidence", "at", "in_force", "undone", "claim"
         )
         rows = rows.filter(c.id.is_in(self.ids)) if self.ids else rows
         rows = rows.filter(c.target == self.target) if self.target else rows

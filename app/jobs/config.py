@@ -48,6 +48,17 @@ class Ingest(Strict):
         return options
 
 
+class Analyse(Strict):
+    step: Literal["analyse"]
+
+
+class Brief(Strict):
+    step: Literal["brief"]
+    output: str
+    claims: Annotated[int, Field(ge=1, le=100)] = 10
+    real_names: bool = False
+
+
 class Score(Strict):
     step: Literal["score"]
     model: str
@@ -61,16 +72,25 @@ class Retrain(Strict):
 class Export(Strict):
     step: Literal["export"]
     output: str
-    what: Literal["posts", "comments", "users", "labels", "missing"] | None = None
+    what: Literal["posts", "comments", "claims", "users", "labels", "missing"] | None = None
     model: str | None = None
     target: str | None = None
     real_names: bool = False
 
 
 class Alert(Channel):
+    """Without a `model`, it tells of the claims that have grown or been disputed within the data's last `hours`."""
+
     step: Literal["alert"]
-    model: str
+    model: str | None = None
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    hours: Annotated[float, Field(gt=0, le=10**6)] = 48
+
+    @model_validator(mode="after")
+    def _threshold_has_model(self) -> Self:
+        if self.threshold is not None and self.model is None:
+            raise ValueError("a threshold needs a model")
+        return self
 
 
 class Backup(Strict):
@@ -78,7 +98,7 @@ class Backup(Strict):
     output: str
 
 
-Step = Annotated[Ingest | Score | Retrain | Export | Alert | Backup, Field(discriminator="step")]
+Step = Annotated[Ingest | Analyse | Score | Retrain | Export | Brief | Alert | Backup, Field(discriminator="step")]
 
 
 class Job(Strict):

@@ -147,11 +147,14 @@ class History:
         ]
 
     def alerted_in(self, dataset: str) -> list[str]:
-        return [row["id"] for row in self.db.execute("SELECT DISTINCT id FROM alerts WHERE dataset = ?", (dataset,))]
+        """The alerts' own ids, and those of the posts that waiting alerts of claims quote."""
+        rows = self.db.execute("SELECT id, json_extract(message, '$.id') FROM alerts WHERE dataset = ?", (dataset,))
+        return sorted({id for row in rows for id in row if id is not None})
 
     def forget_alerts(self, dataset: str, ids: Iterable[str]) -> None:
         self.db.execute(
-            "DELETE FROM alerts WHERE dataset = ? AND id IN (SELECT value FROM json_each(?))",
+            "WITH gone AS (SELECT value FROM json_each(?2)) "
+            "DELETE FROM alerts WHERE dataset = ?1 AND (id IN gone OR json_extract(message, '$.id') IN gone)",
             (dataset, json.dumps(list(ids))),
         )
 

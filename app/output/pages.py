@@ -19,6 +19,10 @@ def write_page(template: str, path: Path, **values: Any) -> None:
     pages = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
     pages.tests["web_address"] = is_web_address
     pages.filters["figure"] = lambda value: "–" if value is None else f"{value:.3f}"
+    pages.filters["number"] = "{:,}".format
+    pages.filters["percent"] = "{:.0%}".format
+    pages.filters["time"] = lambda value: f"{value.day} {value:%b %Y, %H:%M} UTC"
+    pages.filters["count"] = lambda value, one, several=None: f"{value:,} {one if value == 1 else several or one + 's'}"
     made = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
     with replacing(path) as draft:
         draft.write_text(

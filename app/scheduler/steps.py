@@ -46,6 +46,15 @@ class Steps:
             self.history.saw_file(self.name, str(path), as_seen(mark), bad.get(path.name))
         return {**counts, "bad": bad}
 
+    def analyse(self, step: config.Analyse) -> Json:
+        """The history keeps the counts, and no post's words."""
+        return {"analysed": self.workspace.analyse(self.dataset)["analysed"]}
+
+    def brief(self, step: config.Brief) -> Exported:
+        return self.workspace.brief(
+            self.dataset, self._path(step.output), claims=step.claims, real_names=step.real_names
+        )
+
     def score(self, step: config.Score) -> Scored:
         return self.workspace.score(step.model, self.dataset, changed=True)
 
@@ -72,6 +81,8 @@ class Steps:
         return self.workspace.db_backup(self._path(step.output))
 
     def alert(self, step: config.Alert) -> Json:
+        if step.model is None:
+            return self._alert_of_claims(step)
         channel = alerts.name_of(step)
         known = self.history.alerted(self.name, channel, self.dataset)
         run, posts = self.workspace.flagged(step.model, self.dataset, threshold=step.threshold, apart_from=known)
@@ -95,6 +106,19 @@ class Steps:
 
         found = posts.iter_rows(named=True)
         self.history.queue_alerts(self.name, channel, self.dataset, ((post["id"], message(post)) for post in found))
+        return {"alerts": alerts.deliver(self.workspace, self.history, self.name, step)}
+
+    def _alert_of_claims(self, step: config.Alert) -> Json:
+        """Once for each claim and reason, also after a merge. Its `id` is that of the post which it quotes."""
+        channel, messages = alerts.name_of(step), []
+        known = set(self.history.alerted(self.name, channel, self.dataset))
+        for claim, why in self.workspace.noteworthy_claims(self.dataset, hours=step.hours):
+            keys = [f"{id} {why['kind']}" for id in why["ids"]]
+            text = f"{self.dataset}: {claim['id']} is {why['text']}\n{claim['wording'][:300]}"
+            about = {"job": self.name, "dataset": self.dataset, "id": claim["post"], "claim": claim["id"]}
+            if not known.intersection(keys):
+                messages.append((keys[0], about | {"kind": why["kind"], "text": text}))
+        self.history.queue_alerts(self.name, channel, self.dataset, messages)
         return {"alerts": alerts.deliver(self.workspace, self.history, self.name, step)}
 
     def _path(self, pattern: str) -> Path:

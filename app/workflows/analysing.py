@@ -1,64 +1,92 @@
 """Run the analyses for what has changed, and keep people's corrections over what they find."""
 
 import getpass
-import json
 
 import polars as pl
 
 from fauxward.base import Base
 from fauxward.core import schema
-from fauxward.core.errors import InputError, choose
-from fauxward.core.results.scores import Analysed, Corrected
+from fauxward.core.errors import InputError, choose, unknown
+from fauxward.core.results.claims import Analysed
+from fauxward.core.results.scores import Corrected
 from fauxward.core.values import Row
 from fauxward.graphdb import analyses, runs
 from fauxward.ml.analysis import ANALYSES
 from fauxward.ml.analysis.analysis import Analysis
-from fauxward.workflows import labelling
+from fauxward.workflows import claiming, findings, labelling, scoring, summary
 from fauxward.workflows.subjects import Pulled
 
 c = pl.col
 MOST_IN_PART = 100_000  # subjects; a run of some replaces their results in one transaction, and one of all need not
 
 
+class Found(Pulled):
+    def evidence(self) -> pl.DataFrame:
+        return findings.evidence(self.workspace, self.dataset)
+
+
+def update(workspace: Base, dataset: str) -> dict[str, int]:
+    """Bring all up to date. Returns, for each analysis and starter, how many subjects' results were written."""
+    done = {name: _run(workspace, dataset, each) for name, each in ANALYSES.items() if not each.uses_findings}
+    done["claims"] = claiming.update(workspace, dataset)
+    done |= {name: scoring.score_as_evidence(workspace, name, dataset) for name in workspace.store.starters()}
+    return done | _follow(workspace, dataset)
+
+
+def _follow(workspace: Base, dataset: str) -> dict[str, int]:
+    return {name: _run(workspace, dataset, each) for name, each in ANALYSES.items() if each.uses_findings}
+
+
+def is_current(workspace: Base, dataset: str) -> bool:
+    last = analyses.last_run(workspace.db, dataset, "claims")
+    done = last and analyses.last_run(workspace.db, dataset, "priority")
+    return bool(last and done and last["revision"] == workspace.db.stamp(dataset).revision)
+
+
+def after_edit(workspace: Base, dataset: str) -> None:
+    """So that what is stored follows a person's change at once."""
+    if analyses.last_run(workspace.db, dataset, "priority"):
+        _follow(workspace, dataset)
+
+
 def analyse(workspace: Base, dataset: str) -> Analysed:
-    return {"dataset": dataset, "analysed": {name: _run(workspace, dataset, each) for name, each in ANALYSES.items()}}
+    return {"analysed": update(workspace, dataset), **summary.of_dataset(workspace, dataset)}
 
 
 def _run(workspace: Base, dataset: str, analysis: Analysis) -> int:
-    """Returns how many subjects were done anew."""
     db = workspace.db
     with workspace.lock(f"analysis-{analysis.name}"):
         stamp, last = db.stamp(dataset), analyses.last_run(db, dataset, analysis.name)
         corrections, ids = analyses.corrections(db, dataset, analysis.name), None
-        if last and last["version"] == analysis.version:
+        found = findings.version(workspace, dataset) if analysis.uses_findings else 0
+        last = last if last and last["version"] == analysis.version else None
+        if last and last.get("findings") == found:
             ids = runs.outdated(db, dataset, last, stamp, analysis.depends_on)
-            if ids is not None and len(corrected := corrections.filter(c.revision > last["number"])["id"]):
-                ids = sorted({*ids, *corrected}) if analysis.depends_on == "thread" else None
+            if ids is not None and len(threads := corrections.filter(c.revision > last["number"])["thread"]):
+                ids = sorted({*ids, *threads}) if analysis.depends_on == "thread" else None
             if ids == []:
                 if last["revision"] != stamp.revision:
-                    runs.confirm(db, dataset, schema.ANALYSIS_RUN, last["number"], stamp.revision)
+                    runs.confirm(db, dataset, schema.ANALYSIS_RUN, last["number"], stamp)
                 return 0
-        if ids and len(ids) > MOST_IN_PART:
-            ids = None
-        rows = analysis.compute(Pulled(workspace, dataset), ids).select("id", "node", *analysis.columns)
-        run = {"analysis": analysis.name, "version": analysis.version, **stamp.as_inputs()}
-        return analyses.write_run(
-            db, dataset, analysis.of, run, corrected_rows(rows, corrections), complete=ids is None
-        )
-
-
-def corrected_rows(rows: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
-    """An analysis's results, with what people have put in their place."""
-    for (field,), own in corrections.filter(c.field.is_in(rows.columns)).group_by("field"):
-        values = pl.Series(str(field), [json.loads(text) for text in own["value"]], rows.schema[str(field)])
-        rows = rows.update(own.select("id", values), on="id")
-    return rows
+        ids = ids if analysis.depends_on == "thread" else None
+        rows = findings.corrected(analysis.compute(Found(workspace, dataset), ids), corrections)
+        run = {"analysis": analysis.name, "version": analysis.version, "findings": found, **stamp.as_inputs()}
+        if analysis.of == "comment":
+            return analyses.write_comments(db, dataset, run, rows.select("id", *analysis.columns), complete=ids is None)
+        rows = rows.select("id", "node", *analysis.columns)
+        if last and ids is None:
+            stored = analyses.of_subjects(db, dataset, analysis.name, analysis.columns)
+            if (moved := rows.join(stored, stored.columns, "anti", nulls_equal=True)).height < MOST_IN_PART:
+                return analyses.write_run(db, dataset, analysis.of, run, moved, complete=False)
+        return analyses.write_run(db, dataset, analysis.of, run, rows, complete=ids is None)
 
 
 def correct(workspace: Base, name: str, id: str, dataset: str, values: Row, by: str | None) -> Corrected:
     analysis, by = choose("analysis", name, ANALYSES), by or getpass.getuser()
     for field, value in values.items():
         kind = choose(f"field of {name}", field, analysis.columns)
+        if value is not None and value not in analysis.choices.get(field, [value]):
+            raise unknown(field, str(value), analysis.choices[field])
         try:
             pl.Series([value], dtype=kind)
         except TypeError:
@@ -66,6 +94,7 @@ def correct(workspace: Base, name: str, id: str, dataset: str, values: Row, by: 
     node = labelling.locate(workspace, dataset, pl.Series([id]), analysis.of)[1][0]
     with workspace.lock(f"analysis-{name}"):  # so that no run is under way that has missed it
         analyses.correct(workspace.db, dataset, name, analysis.of, id, node, values, by)
-    if analyses.last_run(workspace.db, dataset, name):
+    if analysis.of == "comment" or analyses.last_run(workspace.db, dataset, name):
         _run(workspace, dataset, analysis)
+    after_edit(workspace, dataset)
     return {"dataset": dataset, "analysis": name, "id": id, "by": by, "values": values}

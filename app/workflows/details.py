@@ -7,11 +7,10 @@ from fauxward.core.errors import InputError
 from fauxward.core.results.labels import Target
 from fauxward.core.results.review import Judgements, Post, User
 from fauxward.core.statements import Statement, statement, stored
-from fauxward.graphdb import analyses, labels, scores
+from fauxward.graphdb import labels, scores
 from fauxward.graphdb.read import people
-from fauxward.ml.analysis import priority
-from fauxward.workflows import audit, labelling, pulling, resolver, review
-from fauxward.workflows.analysing import corrected_rows
+from fauxward.ml.analysis import doubts, priority
+from fauxward.workflows import audit, findings, labelling, resolver, review
 
 c = pl.col
 MOST_SHARERS = 300
@@ -43,16 +42,20 @@ def _judgements(
 
 
 def post(workspace: Base, dataset: str, id: str, model: str | None, target: str | None) -> Post:
-    thread = pulling.threads(workspace, dataset, [id])
+    thread = findings.threads(workspace, dataset, [id])
     if thread.posts.is_empty():
         raise InputError(f"The dataset {dataset} has no post '{id}'.")
-    found = thread.posts.hstack(priority.review_priority(thread))
-    about = corrected_rows(found, analyses.corrections(workspace.db, dataset, "priority")).row(0, named=True)
+    found = findings.of_one(workspace, dataset, thread)
+    about = thread.posts.row(0, named=True) | {
+        name: found[name] for name in ("comments", "missing", "priority", "reasons")
+    }
+    has_claim = found["typicality"] is not None
+    about |= {"claim": found["claim"] if has_claim else None, "denies_claim": found["denies"]}
     node = about.pop("node")
     sharers, follows = people.sharers(workspace.db, node, MOST_SHARERS)
     return {
         "post": about,
-        "reasons": priority.reasons(thread),
+        "reasons": priority.reasons(found, doubts.of_replies(thread)),
         "comments": thread.comments.drop("post"),
         "sharers": sharers,
         "follows": follows,

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -55,6 +56,7 @@ def ingest(
         inputs = [{"name": path.resolve().name, "sha256": files.fingerprint(path)} for path in paths]
         with workspace.lock("graph"):
             load, receipt = _prepare(workspace, dataset, records, sink, inputs, images_only=images_only)
+            has_items = not records.items.is_empty()
             del records  # the plan holds all that is needed, and lets go of the edges before an import
             plan, follows_read = load.plan, load.plan.edges[1].rows.height
             if dry_run:
@@ -90,6 +92,7 @@ def ingest(
         "rejected_reasons": dict(rejects.reasons),
         "rejected_file": str(rejects.path) if rejected else None,
         "notes": list(sink.notes),
+        "next": None if dry_run or not has_items else f"fauxward analyse --dataset {shlex.quote(dataset)}",
     }
 
 

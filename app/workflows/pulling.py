@@ -8,6 +8,8 @@ import polars as pl
 
 from fauxward.base import Base
 from fauxward.core.tables import HAS_IMAGE, Array, Network, Threads, positions
+from fauxward.graphdb import analyses
+from fauxward.graphdb.claims import members
 from fauxward.graphdb.read import network as pull
 from fauxward.graphdb.read.threads import pull_posts, pull_threads
 
@@ -26,6 +28,16 @@ def threads(workspace: Base, dataset: str, ids: Sequence[str] | None = None, *, 
         workspace.db.require(dataset)
         found = pull_threads(workspace.db, dataset, ids)
     return found.select(found.posts.select(HAS_IMAGE).to_series().to_numpy()) if images_only else found
+
+
+def claims(workspace: Base, dataset: str) -> pl.DataFrame:
+    """Which post asserts or denies which claim."""
+    run = analyses.last_run(workspace.db, dataset, "claims")
+    found = workspace.cache.get(
+        dataset, "claims", lambda: {"rows": members(workspace.db, dataset)}, version=run and run["number"]
+    )
+    rows: pl.DataFrame = found["rows"]
+    return rows
 
 
 def follows(workspace: Base, dataset: str, *, weights: bool = False) -> Network:

@@ -12,8 +12,9 @@ import polars as pl
 from fauxward.base import Base
 from fauxward.core.errors import InputError
 from fauxward.core.results.scores import NewScoreRun, Score, ScoreRun
-from fauxward.graphdb import erasure, scores
+from fauxward.graphdb import scores
 from fauxward.graphdb.cache import Earlier
+from fauxward.graphdb.runs import last_erasure
 from fauxward.workflows import labelling
 
 
@@ -22,16 +23,17 @@ def reference(run: NewScoreRun) -> str:
     return f"{run['model']}@{run['version']}" if run.get("version") else str(run["model"])
 
 
-def runs(workspace: Base, dataset: str, choose: str | None = None) -> list[ScoreRun]:
+def runs(workspace: Base, dataset: str, choose: str | None = None, offer: str | None = None) -> list[ScoreRun]:
     """Each series' last run, newest first. It is `current` if its version is in use, and `in_use` if its model is too.
 
     A target's model is the one that a person chose, or else the first reliable one to score it. Another model's run
-    never displaces it. The marks in Neo4j are mended here if they say otherwise.
+    never displaces it. A starter stands in only if it was `offer`ed, and until a model of one's own scores.
+    The marks in Neo4j are mended here if they say otherwise.
     """
-    found, stored, wanted = _compare_marks(workspace, dataset, choose)
+    found, stored, wanted = _compare_marks(workspace, dataset, choose, offer)
     if stored != wanted:
         with workspace.lock("resolver"):
-            found, _, wanted = _compare_marks(workspace, dataset, choose)
+            found, _, wanted = _compare_marks(workspace, dataset, choose, offer)
             scores.put_in_use(workspace.db, dataset, *wanted)
     return [{**run, "in_use": run["number"] in wanted[1]} for run in found]
 
@@ -39,7 +41,9 @@ def runs(workspace: Base, dataset: str, choose: str | None = None) -> list[Score
 Marks: TypeAlias = tuple[dict[tuple[str, str], tuple[str, bool]], list[int]]  # the arguments of `scores.put_in_use`
 
 
-def _compare_marks(workspace: Base, dataset: str, choose: str | None) -> tuple[list[ScoreRun], Marks, Marks]:
+def _compare_marks(
+    workspace: Base, dataset: str, choose: str | None, offer: str | None
+) -> tuple[list[ScoreRun], Marks, Marks]:
     """The runs, the marks that are stored, and those that should be."""
     found, versions, stored = (
         scores.series(workspace.db, dataset),
@@ -52,11 +56,16 @@ def _compare_marks(workspace: Base, dataset: str, choose: str | None) -> tuple[l
         run["current"] = run.get("version") == versions.get(run["model"]) and run["model"] not in models
         if run["current"]:
             models[run["model"]] = run
-    choices = {}
+    choices, starters = {}, workspace.store.starters()
     for target, models in offered.items():
         model, by_person = (choose, True) if choose in models else stored.get(target, (None, False))
-        best = min(models.values(), key=lambda run: ("unreliable" in run, run["first"]), default=None)
-        if model in models:
+        candidates = [run for name, run in models.items() if name not in starters or name in (model, offer)]
+        best = min(
+            candidates, key=lambda run: ("unreliable" in run, run["model"] in starters, run["first"]), default=None
+        )
+        if model in models and model in starters:
+            stays = by_person
+        elif model in models:
             stays = by_person or "unreliable" not in models[model] or (best is not None and "unreliable" in best)
         else:  # its version in use may not have scored the dataset yet
             stays = model in versions and _predicts(workspace, str(model)) == target
@@ -127,7 +136,7 @@ def table(workspace: Base, dataset: str, run: ScoreRun | None) -> pl.DataFrame:
         run["classes"],
         run["first"],
         run["base"],
-        erasure.last_erasure(workspace.db, dataset),
+        last_erasure(workspace.db, dataset),
     )
     name = f"scores {run['of']} {run['target']} {run['model']}"
     rows: pl.DataFrame = workspace.cache.get(dataset, name, pull, version=series, step=run["number"], refresh=refresh)[

@@ -12,20 +12,15 @@ from fauxward.core.errors import InputError, choose, unknown
 from fauxward.core.results.review import Queue, orders
 from fauxward.core.results.scores import ScoreRun
 from fauxward.core.statements import Statement, statement, stored
-from fauxward.core.tables import HAS_IMAGE, Threads
-from fauxward.core.text import copies
 from fauxward.graphdb import analyses, scores
-from fauxward.graphdb.cache import Earlier
-from fauxward.graphdb.read import datasets, stats
-from fauxward.graphdb.read.threads import changed_posts, pull_posts, pull_threads
+from fauxward.graphdb.read import datasets
+from fauxward.graphdb.read.threads import pull_posts
 from fauxward.graphdb.tombstones import Tombstones
-from fauxward.ml.analysis.priority import review_priority
-from fauxward.workflows import audit, labelling, pulling, resolver
-from fauxward.workflows.analysing import corrected_rows
+from fauxward.workflows import audit, findings, labelling, pulling, resolver
 
 c = pl.col
 SOUND = pl.when(c.caveat.is_null()).then("concern")  # a score, unless it rests on too little evidence
-SHOWN = "id placeholder text created_at author author_name event story community revision likes".split()
+TAUGHT = 0.25  # how much surer of a post a label elsewhere in its claim is taken to make a model
 IN_STATE = {
     "unreviewed": c.label.is_null(),
     "reviewed": c.label.is_not_null(),
@@ -37,21 +32,9 @@ IN_STATE = {
 
 
 def overview(workspace: Base, dataset: str) -> pl.DataFrame:
-    """A row a post, with its review priority, how complete its thread is, and the first post of the same `claim`."""
-
-    def describe(threads: Threads, *kept: pl.DataFrame) -> dict[str, pl.DataFrame]:
-        rows = threads.posts.select(*SHOWN, has_image=HAS_IMAGE).hstack(review_priority(threads))
-        rows = pl.concat([*kept, rows]).unique("id", keep="last").sort("id")
-        return {"posts": rows.with_columns(claim=rows["id"].gather(copies(rows["text"])))}
-
-    def refresh(old: Earlier) -> dict[str, pl.DataFrame]:
-        kept = old.values["posts"].drop("claim").filter(c.id.is_in(stats.post_ids(workspace.db, dataset)))
-        return describe(pull_threads(workspace.db, dataset, changed_posts(workspace.db, dataset, old.revision)), kept)
-
-    found = workspace.cache.get(
-        dataset, "overview", lambda: describe(pulling.threads(workspace, dataset)), refresh=refresh
-    )
-    return corrected_rows(found["posts"], analyses.corrections(workspace.db, dataset, "priority"))
+    """A row a post, with its review priority, how complete its thread is, and its claim."""
+    own = "has_image", "comments", "missing", "priority", "reasons", "claim"
+    return findings.prioritised(workspace, dataset).select(*findings.SHOWN, *own, denies_claim="denies")
 
 
 @dataclass(frozen=True)
@@ -100,7 +83,8 @@ def ranked(
 
     name = f"ranked {of} {run and (run['target'], run['model'])}"
     corrected = analyses.corrections(workspace.db, dataset, "priority")["revision"].max()
-    rows = workspace.cache.get(dataset, name, join, version=(run and run["number"], corrected))["rows"]
+    version = run and run["number"], corrected, findings.version(workspace, dataset)
+    rows = workspace.cache.get(dataset, name, join, version=version)["rows"]
     given = labelling.current(workspace, dataset).filter(c.of == of, c.target == target)
     rows = rows.join(given.select("id", "disputed", label="class"), on="id", how="left", maintain_order="left")
     return run, target, rows.with_columns(c.disputed.fill_null(False))
@@ -120,6 +104,8 @@ def queue(
     run, target, everything = ranked(workspace, dataset, of, model, target)
     if order is None or (order == "score" and not run):
         order = orders(of, run)[0]
+    if order == "uncertainty":
+        everything = _by_what_it_would_teach(workspace, dataset, everything, run)
     rows = _ordered(everything.filter(filters.tests(of)), of, run, order)
     drawn = audit.drawn(workspace, dataset, run if filters.state == "unreviewed" else None).select("id")
     if of == "post":
@@ -153,16 +139,31 @@ def queue(
 
 def _ordered(rows: pl.DataFrame, of: str, run: ScoreRun | None, order: str) -> pl.DataFrame:
     """The rows come in the default order."""
-    if order == "uncertainty" and not run:
-        raise InputError(
-            "Ordering by what a label would teach needs scores. Train a model and score the dataset first."
-        )
     if order not in (known := orders(of, run)):
         raise unknown(f"order of {of}s", order, known)
-    if order == known[0] or not run:
+    if order in (known[0], "uncertainty"):
         return rows
-    keys = {"score": -SOUND, "priority": -c.priority, "none": c.id, "uncertainty": (SOUND - run["threshold"]).abs()}
+    keys = {"score": -SOUND, "priority": -c.priority, "none": c.id}
     return rows.sort(keys[order], nulls_last=True, maintain_order=True)
+
+
+def _by_what_it_would_teach(workspace: Base, dataset: str, rows: pl.DataFrame, run: ScoreRun | None) -> pl.DataFrame:
+    """The least sure first, and last the posts of claims that have a label. With no model, it is by the starter."""
+    if run is None:
+        if "claim" not in rows or not (run := findings.starter_run(workspace, dataset, "starter-rumour")):
+            raise InputError(
+                "Ordering by what a label would teach needs scores. Analyse the dataset, or train a model and score it."
+            )
+        score = rows.select("id").join(resolver.table(workspace, dataset, run), "id", "left", maintain_order="left")
+        unsure = (score["concern"] - run["threshold"]).abs()
+    else:
+        unsure = rows.select((SOUND - run["threshold"]).abs()).to_series()
+    return teaching_order(rows, unsure)
+
+
+def teaching_order(rows: pl.DataFrame, from_threshold: pl.Series) -> pl.DataFrame:
+    taught = c.label.is_not_null().any().over("claim") if "claim" in rows else pl.lit(False)
+    return rows.sort(from_threshold + TAUGHT * taught, nulls_last=True, maintain_order=True)
 
 
 def staleness(workspace: Base, dataset: str, run: ScoreRun | None) -> Statement | None:

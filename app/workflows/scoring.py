@@ -1,7 +1,8 @@
 """Score and explain. Torch is imported only when a model has work to do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import polars as pl
 
@@ -11,6 +12,8 @@ from fauxward.core.errors import InputError
 from fauxward.core.results.models import Card
 from fauxward.core.results.scores import Explanation, NewScoreRun, Scored, ScoreRun, Standing
 from fauxward.graphdb import runs, scores
+from fauxward.graphdb.cache import Earlier
+from fauxward.graphdb.read.threads import changed_posts
 from fauxward.ml.state import State
 from fauxward.output.tablefiles import check_table_path, write_table
 from fauxward.runtime.distributed import map_parts
@@ -18,6 +21,8 @@ from fauxward.workflows import pulling, resolver
 from fauxward.workflows.subjects import Request, subjects_of
 
 c = pl.col
+Shared: TypeAlias = tuple[Request, Card, State]  # by all parts of one run
+UNMOVED = 1e-4
 PART, MOST_PARTS = 250, 1000  # the least posts in a part of the work for Ray, and the most parts
 
 
@@ -31,7 +36,9 @@ def score(
     as_of: str | None = None,
     changed: bool = False,
     ray: str | None = None,
+    as_evidence: bool = False,
 ) -> Scored:
+    """A starter's scores that are only `as_evidence` for the review priority are shown nowhere unless named."""
     if output:
         check_table_path(output)
     with workspace.lock(f"score-{workspace.store.card(reference)['name']}"):
@@ -58,13 +65,17 @@ def score(
         if ids != []:
             request = Request.of(card, dataset=dataset, images_only=images_only, as_of=as_of)
             rows = _scores(workspace, request, card, ids, ray)
-            if ids is None:
+            if ids is None and not as_evidence:
                 _require_a_score(rows, run, dataset)
+            if ids and card["depends_on"] == "posts":
+                rows = _moved(rows, resolver.table(workspace, dataset, last))
             number, written = scores.write_run(workspace.db, dataset, run, rows)
         elif last and last["revision"] != stamp.revision:
-            runs.confirm(workspace.db, dataset, schema.SCORE_RUN, last["number"], stamp.revision)
+            runs.confirm(workspace.db, dataset, schema.SCORE_RUN, last["number"], stamp)
         if days := workspace.settings.keep_scores_days:
             scores.prune(workspace.db, dataset, days, workspace.store.in_use())
+    if not as_evidence and card["name"] in workspace.store.starters():
+        resolver.runs(workspace, dataset, offer=card["name"])
     result: Scored = {
         "model": card["name"],
         "version": card["version"],
@@ -83,6 +94,18 @@ def score(
         shown = with_class_columns(rows, card["classes"]).drop("node", "run", "draw", strict=False)
         write_table(shown, output, exact_ids=True)
     return result
+
+
+def score_as_evidence(workspace: Base, starter: str, dataset: str) -> int:
+    return score(workspace, starter, dataset, changed=True, as_evidence=True)["scored"]
+
+
+def _moved(rows: pl.DataFrame, before: pl.DataFrame) -> pl.DataFrame:
+    """The scores that differ from those stored by enough to show."""
+    both = rows.join(before, on="id", how="left", suffix="_before", maintain_order="left")
+    moved = (c.probabilities - c.probabilities_before).list.eval(pl.element().abs()).list.max() > UNMOVED
+    other = [c(name).ne_missing(c(f"{name}_before")) for name in ("predicted", "caveat")]
+    return rows.filter(both.select(pl.any_horizontal(moved.fill_null(False), *other)).to_series())
 
 
 def _last_run(workspace: Base, dataset: str, card: Card) -> ScoreRun | None:
@@ -115,23 +138,61 @@ def standing(workspace: Base, dataset: str, run: NewScoreRun) -> Standing:
 
 
 def _scores(workspace: Base, request: Request, card: Card, ids: Sequence[str] | None, ray: str | None) -> pl.DataFrame:
-    """On Ray, threads that depend on no other are scored in parts. Anything else is one part."""
+    """Those of the posts with these ids; or of all, where a score depends on more than its own thread."""
     shared = request, card, workspace.store.state(card)
+    if card["depends_on"] != "posts" or request.as_of or request.images_only:
+        return _in_parts(workspace, shared, _score_part, ids, ray, divisible=card["depends_on"] == "thread")
+    from fauxward.ml.model import Model
+
+    def read(some: Sequence[str] | None, *kept: pl.DataFrame) -> dict[str, pl.DataFrame]:
+        anew = [_in_parts(workspace, shared, _evidence_part, some, ray, divisible=True)] if some != [] else []
+        return {"threads": pl.concat([*kept, *anew]).unique("id", keep="last")}
+
+    def refresh(old: Earlier) -> dict[str, pl.DataFrame]:
+        return read(changed_posts(workspace.db, request.dataset, old.revision), old.values["threads"])
+
+    posts, version = pulling.posts(workspace, request.dataset), (card["version"], card["trained_at"])
+    if posts.is_empty():
+        return scores.NONE.with_columns(node=0)
+    found = workspace.cache.get(
+        request.dataset, f"evidence {card['name']}", lambda: read(None), version=version, refresh=refresh
+    )
+    threads = posts.select("id").join(found["threads"], on="id", maintain_order="left")
+    return Model.of(card, shared[2]).scores_between(posts.join(threads, "id", "semi", maintain_order="left"), threads)
+
+
+def _in_parts(
+    workspace: Base,
+    shared: Shared,
+    work: Callable[[Base, Shared, Sequence[str] | None], pl.DataFrame],
+    ids: Sequence[str] | None,
+    ray: str | None,
+    *,
+    divisible: bool,
+) -> pl.DataFrame:
+    """On Ray, work that is `divisible` by thread is done in parts. Anything else is one part."""
     if not ray:
-        return _score_part(workspace, shared, ids)
+        return work(workspace, shared, ids if divisible else None)
     parts: list[Sequence[str] | None] = [None]
-    if card["depends_on"] == "thread":
-        ids = pulling.posts(workspace, request.dataset)["id"].to_list() if ids is None else ids
+    if divisible:
+        ids = pulling.posts(workspace, shared[0].dataset)["id"].to_list() if ids is None else ids
         size = max(PART, len(ids) // MOST_PARTS)
         parts = [ids[start : start + size] for start in range(0, max(len(ids), 1), size)]
-    return pl.concat(map_parts(workspace, ray, _score_part, shared, parts))
+    return pl.concat(map_parts(workspace, ray, work, shared, parts))
 
 
-def _score_part(workspace: Base, shared: tuple[Request, Card, State], ids: Sequence[str] | None) -> pl.DataFrame:
+def _score_part(workspace: Base, shared: Shared, ids: Sequence[str] | None) -> pl.DataFrame:
     from fauxward.ml.model import Model
 
     request, card, state = shared
     return Model.of(card, state).scores(subjects_of(workspace, request, ids))
+
+
+def _evidence_part(workspace: Base, shared: Shared, ids: Sequence[str] | None) -> pl.DataFrame:
+    from fauxward.ml.model import Model
+
+    request, card, state = shared
+    return Model.of(card, state).by_thread(subjects_of(workspace, request, ids))
 
 
 def with_class_columns(rows: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:
@@ -149,7 +210,9 @@ def explain(workspace: Base, reference: str, ids: Sequence[str], dataset: str, a
     request = Request.of(card, dataset=dataset, images_only=False, as_of=as_of)
     data = subjects_of(workspace, request, ids if card["depends_on"] == "thread" else None)
     model = Model.of(card, workspace.store.state(card))
-    caveats = data.caveats(model.state)
+    caveats, can_score = data.caveats(model.state), model.can_score(data)
+    graph = model.graph(data) if card["depends_on"] == "posts" and len(data) else None
+    caveats = caveats if graph is None else graph.caveats_beside(caveats, model.state)
 
     def explained(id: str) -> Explanation:
         if (row := data.table["id"].index_of(id)) is None:
@@ -161,7 +224,7 @@ def explain(workspace: Base, reference: str, ids: Sequence[str], dataset: str, a
             "of_concern": card["concern"],
             "unreliable": card["unreliable"],
             "caveat": caveats[row],
-            **(why.explain(model, data, row) if data.has_evidence[row] else why.NOTHING),
+            **(why.explain(model, data, row, graph) if can_score[row] else why.NOTHING),
         }
 
     return [explained(id) for id in ids]

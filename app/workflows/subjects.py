@@ -59,10 +59,17 @@ class Pulled:
         return self.workspace.folder("cache") / "vectors"
 
     def threads(self, ids: Sequence[str] | None) -> Threads:
-        return pulling.threads(self.workspace, self.dataset, ids, images_only=self.images_only)
+        threads = pulling.threads(self.workspace, self.dataset, ids, images_only=self.images_only)
+        return replace(threads, posts=self._with_claims(threads.posts))
 
     def posts(self) -> pl.DataFrame:
-        return pulling.posts(self.workspace, self.dataset, images_only=self.images_only)
+        return self._with_claims(pulling.posts(self.workspace, self.dataset, images_only=self.images_only))
+
+    def _with_claims(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """So that a split can keep each claim on one side."""
+        if not self.learning or (found := pulling.claims(self.workspace, self.dataset)).is_empty():
+            return posts
+        return posts.join(found.select("id", "claim"), on="id", how="left", maintain_order="left")
 
     def network(self, *, interactions: bool) -> Network:
         network = pulling.network(self.workspace, self.dataset, always=interactions and self.always_interactions)

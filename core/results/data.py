@@ -30,6 +30,7 @@ class Receipt(Route):
     rejected_reasons: dict[str, int]
     rejected_file: str | None
     notes: list[str]
+    next: str | None  # the command that makes it ready to read
 
 
 class Input(TypedDict):

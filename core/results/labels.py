@@ -17,6 +17,7 @@ LabelEntry = TypedDict(
         "target": str,
         "class": str | None,
         "source": str,
+        "claim": str | None,
         "by": str,
         "at": str,
         "note": str | None,

@@ -7,7 +7,8 @@ from fauxward.core.results.evaluation import Comparison, Evaluation
 from fauxward.core.statements import Statement
 from fauxward.core.values import Json
 
-DependsOn: TypeAlias = Literal["thread", "dataset"]  # what a change must touch to alter a subject's result
+# What a change must touch to alter a subject's result: its own thread; that or the threads of like posts; anything.
+DependsOn: TypeAlias = Literal["thread", "posts", "dataset"]
 
 
 class TaskDescription(TypedDict):
@@ -37,6 +38,8 @@ class ModelDescription(TypedDict):
     typical_words: dict[str, list[str]]
     unreliable: str | None
     evaluation: Evaluation | None
+    builds_on: NotRequired[str | None]  # the starter, if validation gave it a say
+    about: NotRequired[Json]  # of a starter: what it `learnt_from`, how it `tested` on other data, and where it `fails`
 
 
 class Card(ModelDescription):
@@ -53,6 +56,7 @@ class ModelInfo(Card):
 
 class ModelList(TypedDict):
     models: list[ModelInfo]
+    starters: list[ModelInfo]
 
 
 class Trained(ModelInfo):

@@ -18,7 +18,7 @@ def orders(of: str, run: ScoreRun | None) -> list[str]:
     """The orders that a queue can have, the default first."""
     plain = "priority" if of == "post" else "none"
     if not run:
-        return [plain]
+        return [plain, "uncertainty"] if of == "post" else [plain]
     return [plain, "score", "uncertainty"] if "unreliable" in run else ["score", plain, "uncertainty"]
 
 

@@ -43,15 +43,16 @@ class ScoreRun(NewScoreRun):
 
 
 class AnalysisRun(Inputs):
+    """`findings` is the number of the last run that it built on, `base` that of its own last complete one, and `made`
+    counts the claims that there have ever been."""
+
+    findings: NotRequired[int]
+    base: NotRequired[int]
+    made: NotRequired[int]
     analysis: str
     version: int
     number: int
     at: str
-
-
-class Analysed(TypedDict):
-    dataset: str
-    analysed: dict[str, int]  # by analysis, how many subjects were done anew
 
 
 class Corrected(TypedDict):
@@ -122,6 +123,7 @@ class Evidence(TypedDict):
     probabilities: dict[str, float]
     evidence: list[Row]
     counter_evidence: list[Row]
+    other_posts: list[Row]
     feature_groups: dict[str, GroupEffect]
 
 

@@ -138,6 +138,16 @@ def small_network(nodes: pl.DataFrame, edges: pl.DataFrame) -> go.Figure:
     return _network(x, y, source, target, traces, 480)
 
 
+def _stance(comment: Row) -> str | None:
+    if comment["stance_probability"] == 1:
+        return f"{comment['stance']}, as a person says"
+    return (
+        f"{comment['stance']} {comment['stance_probability']:.0%}"
+        if comment["stance"] not in (None, "comment")
+        else None
+    )
+
+
 def thread_html(comments: pl.DataFrame, found: str | None, cited: set[str]) -> str:
     def one(comment: Row) -> str:
         when = comment["created_at"] and f"{'about ' * comment['time_estimated']}{comment['created_at']:%Y-%m-%d %H:%M}"
@@ -145,6 +155,7 @@ def thread_html(comments: pl.DataFrame, found: str | None, cited: set[str]) -> s
             comment["author"],
             when,
             comment["likes"] and f"{comment['likes']:,} likes",
+            _stance(comment),
             comment["id"] in cited and "moved the score",
         ]
         about += [comment["depth"] > 8 and f"depth {comment['depth']:,}"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 import streamlit as st
 
-from fauxward.core.results.labels import Labelled
+from fauxward.core.results.labels import LabelEntry, Labelled
 from fauxward.core.results.review import Judgements
 from fauxward.core.results.scores import Explanation, ScoreRun
 from fauxward.core.values import Arguments
@@ -48,11 +48,16 @@ def clicks() -> Clicks:
     return found
 
 
+def name_or_remind() -> str:
+    if not (by := str(st.session_state["by"]).strip()):
+        st.toast("Enter your name in the sidebar first.", icon=":material/error:")
+    return by
+
+
 def label(id: str, of: str, target: str, name: str, model: str | None, form: str = "") -> None:
     if (memory := clicks()).is_stray((id, name)):
         return
-    if not (by := st.session_state["by"].strip()):
-        st.toast("Enter your name in the sidebar first.", icon=":material/error:")
+    if not (by := name_or_remind()):
         return
     more: Arguments = {field: st.session_state.get(f"{form} {field}") for field in ("note", "evidence")}
 
@@ -78,25 +83,24 @@ def undo(given: Labelled) -> None:
     ui.attempt(take_back)
 
 
-def labels_panel(id: str, of: str, found: Judgements) -> None:
-    workspace, history, by = ui.workspace(), found["labels"], st.session_state["by"].strip()
+def labels_panel(id: str, of: str, usual: str, history: list[LabelEntry], disputed: dict[str, dict[str, str]]) -> None:
+    """`usual` is the target that is offered first."""
+    workspace, by, kind = ui.workspace(), st.session_state["by"].strip(), "post" if of == "claim" else of
     targets = list(
-        dict.fromkeys(
-            [found["target"], *(each["target"] for each in workspace.targets(ui.dataset()) if each["of"] == of)]
-        )
+        dict.fromkeys([usual, *(each["target"] for each in workspace.targets(ui.dataset()) if each["of"] == kind)])
     )
     target = st.selectbox("Target", targets, width=240) if len(targets) > 1 else targets[0]
-    model = ui.whose_scores().get("model") if target == found["target"] else None
+    model = ui.whose_scores().get("model") if target == usual else None
     run = next(
-        (each for each in workspace.last_runs(ui.dataset()) if (each["of"], each["target"]) == (of, target)), None
+        (each for each in workspace.last_runs(ui.dataset()) if (each["of"], each["target"]) == (kind, target)), None
     )
     with st.form("label", clear_on_submit=True, enter_to_submit=False):
         st.text_input("Note", key="label note")
         st.text_input("Link to evidence", key="label evidence")
         with st.container(horizontal=True):
-            for name in classes(of, target, run):
+            for name in classes(kind, target, run):
                 st.form_submit_button(ui.literal(name), on_click=label, args=(id, of, target, name, model, "label"))
-    if words := found["disputed"].get(target):
+    if words := disputed.get(target):
         st.warning(ui.literal("Labellers disagree: " + "; ".join(f"{who} says {name}" for who, name in words.items())))
     own = [each for each in history if (each["target"], each["source"], each["by"]) == (target, "person", by)]
     if last := next((each for each in reversed(own) if not each["undone"]), None):
@@ -113,7 +117,7 @@ def labels_panel(id: str, of: str, found: Judgements) -> None:
         text = ui.literal(f"Undo my label {last['class']}")
         st.button(text, f"undo {last['revision']}", icon=":material/undo:", on_click=undo, args=(given,))
     if history:
-        shown = ("target", "class", "by", "note", "evidence", "in_force", "undone")
+        shown = ("target", "class", "by", "claim", "note", "evidence", "in_force", "undone")
         ui.table(
             [
                 {"when": each["at"][:16].replace("T", " ")} | {key: each.get(key) for key in shown}
@@ -172,6 +176,12 @@ def evidence_panel(id: str, found: Judgements) -> Explanation | None:
                 with column.container(border=True, gap=None):
                     st.text(each.get("text") or each.get("name") or each["id"])
                     st.caption(f"{100 * each['effect']:+.1f} points")
+        if why["other_posts"]:
+            st.markdown("**Other posts that moved it**")
+        for each in why["other_posts"]:
+            with st.container(border=True, gap=None):
+                st.text(each["text"])
+                ui.link("post", f"{100 * each['effect']:+.1f} points", "forum", id=each["id"])
         shares = ", ".join(f"{name} {each['share']:.0%}" for name, each in why["feature_groups"].items())
         st.caption(f"Shares of the feature groups: {shares}.")
     if (

@@ -137,6 +137,8 @@ def _receipt(receipt: Receipt) -> None:
         if receipt["dry_run"]:
             ui.table(receipt["preview"])
         else:
+            if receipt["next"]:
+                ui.link("claims", "Next: find its claims", "campaign")
             ui.link("queue", "Open the queue", "checklist")
 
 

@@ -1,7 +1,7 @@
 """Train, evaluate, compare and manage models. The work runs in other processes."""
 
 import re
-from typing import Any, cast
+from typing import cast
 
 import streamlit as st
 
@@ -9,17 +9,17 @@ from fauxward.core.rates import error_rates, in_words
 from fauxward.core.results.evaluation import Evaluation
 from fauxward.core.results.models import ModelInfo
 from fauxward.core.statements import GOOD_NEWS
-from fauxward.core.values import Arguments, Json
-from fauxward.dashboard.components import ui
+from fauxward.core.values import Arguments
+from fauxward.dashboard.components import background, ui
+from fauxward.dashboard.components.background import AUTOMATIC
 from fauxward.output import figures, pages
 
 FIGURES = ("accuracy", "macro_f1", "auc", "mcc", "precision", "recall", "ece")
-AUTOMATIC = "automatic"
 
 
 def show() -> None:
     st.title("Models")
-    _background()
+    background.watch()
     saved, new = st.tabs(
         ["Saved models", "Train or evaluate"],
         default=None if ui.workspace().models()["models"] else "Train or evaluate",
@@ -28,45 +28,6 @@ def show() -> None:
         _saved()
     with new:
         _new()
-
-
-def _start(title: str, *arguments: str, **options: Any) -> None:
-    flags = [
-        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
-        for name, value in options.items()
-        if value and value != AUTOMATIC
-    ]
-    ui.workspace().start_in_background(title, ui.dataset(), [arguments[0], *flags, "--", *arguments[1:]])
-
-
-def _background() -> None:
-    was_running = sum(command["running"] for command in ui.workspace().in_background())
-
-    @st.fragment(run_every=2 if was_running else None)
-    def watch() -> None:
-        commands = ui.workspace().in_background()
-        if sum(command["running"] for command in commands) < was_running:
-            st.rerun()
-        for command in [each for number, each in enumerate(commands) if each["running"] or not number]:
-            if command["running"]:
-                with st.status(ui.literal(command["title"]), expanded=True):
-                    st.text(command["progress"] or "Starting...")
-            elif command["error"]:
-                st.error(ui.literal(f"{command['title']} failed. {command['error']}"))
-            else:
-                result = command["result"]
-                st.success(ui.literal(f"{command['title']}: {_outcome(result)}"))
-
-    watch()
-
-
-def _outcome(result: Json) -> str:
-    if "scored" in result:
-        note = "" if result.get("in_use", True) else " They are not the default; the queue can show them."
-        return f"{result['scored']:,} scored.{note}"
-    if result.get("promoted") is False and result["version"]:
-        return f"saved as version {result['version']}, and version {result['in_use']} stays in use; {result['reason']}."
-    return f"{result.get('reason') or 'done'}."
 
 
 def _new() -> None:
@@ -95,20 +56,20 @@ def _new() -> None:
             options["encoder"] = st.selectbox(
                 "Encoder", (AUTOMATIC, "accurate", "fast", "lsa"), help="Only lsa needs no download."
             )
-    options["with_post"] = "with_post" in task["options"] and st.checkbox("Also read the post's own text")
+    options["without_post"] = "with_post" in task["options"] and st.checkbox("From replies alone, blind to the post")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", re.sub(r"[^\w.-]+", "-", f"{dataset}-{task['name']}").strip("-."), width=300)
         st.button(
             "Train",
             type="primary",
-            on_click=_start,
+            on_click=background.start,
             args=(f"Training {name}", "train", task["name"]),
             kwargs=options | {"name": name, "method": method},
         )
         early = {"early": "as_of" in task["options"]}
         st.button(
             "Compare methods",
-            on_click=_start,
+            on_click=background.start,
             args=(f"Comparing methods on {dataset}", "evaluate", task["name"]),
             kwargs=options | early,
         )
@@ -120,9 +81,8 @@ def _new() -> None:
 
 def _saved() -> None:
     workspace, dataset = ui.workspace(), ui.dataset()
-    if not (cards := {card["name"]: card for card in workspace.models()["models"]}):
-        st.info("There is no model yet.")
-        return
+    listed = workspace.models()
+    cards = {card["name"]: card for card in listed["models"] + listed["starters"]}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Model", sorted(cards, key=lambda name: cards[name]["dataset"] != dataset), width=260)
         in_use, versions = cards[name]["in_use"], cards[name]["versions"][::-1]
@@ -133,14 +93,15 @@ def _saved() -> None:
         st.button(
             "Score this dataset",
             type="primary",
-            on_click=_start,
+            on_click=background.start,
             args=(f"Scoring {dataset}", "score", reference),
             kwargs=here,
         )
         st.button(
             "Retrain",
+            disabled="about" in cards[name],
             help="Train a new version with the newer labels, and judge it against the one in use.",
-            on_click=_start,
+            on_click=background.start,
             args=(f"Retraining {name}", "retrain", name),
             kwargs={"no_promote": True},
         )
@@ -148,7 +109,7 @@ def _saved() -> None:
             st.button(
                 "Promote" if version > in_use else "Roll back",
                 help="Put this version in use, and bring its scores up to date.",
-                on_click=_start,
+                on_click=background.start,
                 args=(f"Putting {reference} in use", "models", reference),
                 kwargs={"promote": True},
             )
@@ -158,6 +119,10 @@ def _saved() -> None:
         f"{card['dataset']} on {card['trained_at'][:10]}."
     )
     st.caption(ui.literal(about + (f" Encoder: {card['encoder']}." if card["encoder"] else "")))
+    for title, words in card.get("about", {}).items():
+        st.text(f"{title.replace('_', ' ').capitalize()}: {words}")
+    if card.get("builds_on"):
+        st.caption(f"It builds on {card['builds_on']}, which its labels showed to help.")
     if version != in_use and st.button("Compare with the version in use"):
         compared = workspace.compare([f"{name}@{in_use}", reference])
         if compared["models"]:

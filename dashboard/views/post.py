@@ -6,6 +6,7 @@ from urllib.parse import quote
 import polars as pl
 import streamlit as st
 
+from fauxward.core.classes import STANCES
 from fauxward.core.results.review import Post
 from fauxward.core.values import Row
 from fauxward.dashboard.components import drawing, judging, ui
@@ -38,7 +39,7 @@ def show() -> None:
     with sharers:
         _sharers(found["sharers"], found["follows"], post["shares"])
     with labels:
-        judging.labels_panel(id, "post", found)
+        judging.labels_panel(id, "post", found["target"], found["labels"], found["disputed"])
 
 
 def _heading(post: Row, found: Post) -> None:
@@ -62,11 +63,14 @@ def _heading(post: Row, found: Post) -> None:
         priority.metric(
             "Review priority",
             f"{post['priority']:.0f}",
-            help="From visible signs, out of 100. It is not a probability.",
+            help="From the reasons beside it, out of 100. It is not a probability.",
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             if post["author"]:
                 ui.link("user", post["author_name"] or post["author"], "person", id=post["author"])
+            if post["claim"]:
+                side = "Denies" if post["denies_claim"] else "Asserts"
+                ui.link("claims", f"{side} {post['claim']}", "campaign", id=post["claim"])
             if is_web_address(post["url"]):
                 st.link_button("Original", post["url"], icon=":material/open_in_new:")
             if not found["random"]:
@@ -115,8 +119,28 @@ def _thread(post: Row, comments: pl.DataFrame, cited: set[str]) -> None:
                 key=f"from {post['id']} {found} {search}",
                 width=150,
             )
+        shown = ordered[position - 1 : position - 1 + PAGE]
         with st.container(height=480):
-            st.html(drawing.thread_html(ordered[position - 1 : position - 1 + PAGE], found, cited) or "<p>None.</p>")
+            st.html(drawing.thread_html(shown, found, cited) or "<p>None.</p>")
+        if post["claim"] or comments["stance"].count():
+            _correct_stance(shown.drop_nulls("text"))
+
+
+def _correct_stance(comments: pl.DataFrame) -> None:
+    def correct(id: str, stance: str | None) -> None:
+        def change() -> str:
+            ui.workspace().set_stance(id, stance, ui.dataset(), by=by)
+            return f"Its stance is now {stance or 'the model’s'}."
+
+        if by := judging.name_or_remind():
+            ui.attempt(change)
+
+    texts = dict(comments["id", "text"].iter_rows())
+    with st.expander("Correct a stance"):
+        if id := st.selectbox("Reply", list(texts), None, lambda id: texts[id][:120]):
+            with st.container(horizontal=True):
+                for stance in (*STANCES, None):
+                    st.button(stance or "Back to the model's", on_click=correct, args=(id, stance))
 
 
 def _sharers(users: pl.DataFrame, follows: pl.DataFrame, shares: int) -> None:

@@ -141,9 +141,8 @@ def _notices(found: review.Queue) -> None:
         st.warning(ui.literal(f"Do not rely on the model {found['run']['model']}: {found['unreliable']}."))
     summary = f"{found['total']:,} {found['of']}s."
     if not found["run"]:
-        summary += " No model has scored them yet, so they are in " + (
-            "order of review priority, from visible signs." if found["of"] == "post" else "no order."
-        )
+        order = {"priority": "order of review priority", "uncertainty": "order of what a label would teach"}
+        summary += f" No model of yours has scored them yet, so they are in {order.get(found['order'], 'no order')}."
     if audit := found["audit"]:
         summary += f" Random items that {audit['model']} got right: {in_words(audit)}."
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -193,7 +192,10 @@ def _card(item: Row, found: review.Queue, names: list[str], whose: Arguments) ->
                 item.get("reasons"),
             ]
             st.caption(f"{badges} {ui.literal(' · '.join(filter(None, about)))}")
-            ui.link_to_subject(of, id, whose)
+            with st.container(horizontal=True):
+                ui.link_to_subject(of, id, whose)
+                if item.get("claim", "").startswith("claim-") and item["claim"] != id:
+                    ui.link("claims", item["claim"], "campaign", id=item["claim"])
         with actions.container(horizontal=True, horizontal_alignment="right"):
             for name in names:
                 st.button(

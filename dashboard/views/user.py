@@ -46,7 +46,7 @@ def show() -> None:
     with evidence:
         judging.evidence_panel(id, user)
     with labels:
-        judging.labels_panel(id, "user", user)
+        judging.labels_panel(id, "user", user["target"], user["labels"], user["disputed"])
 
 
 def _neighbourhood(id: str) -> None:

@@ -1,88 +1,102 @@
 """Review priority: an order in which to look at posts when there are no labels. It is not a probability."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import polars as pl
 
-from fauxward.core.statements import Statement, column, statement
-from fauxward.core.tables import Threads
-from fauxward.ml.analysis.analysis import Analysis
-from fauxward.ml.data.tables import Tables
-from fauxward.ml.text import signs
+from fauxward.core.statements import WORDING, Statement, column, statement
+from fauxward.core.values import Row
+from fauxward.ml.analysis import doubts
+from fauxward.ml.analysis.analysis import Analysis, Findings
 
 c = pl.col
-PATTERNS = {"disputes": signs.DISPUTE, "doubts": signs.DOUBT, "fact_checks": signs.FACT_CHECK, "edited": signs.EDITED}
-WEIGHTS = {"disputes": 1.0, "doubts": 1.0, "fact_checks": 2.0, "edited": 1.0}
-WORTH_TELLING = dict.fromkeys(PATTERNS, 1) | {"first_hour": 10, "reach": 100}  # the least count of each kind of reason
-HALF = 0.35  # the strength of signs that gives 50 points
+LATELY = timedelta(hours=6)  # before the data's last post
+# Points, on the scale of log odds, for each unit of:
+BASE, DOUBT, CLAIM_DOUBT, STARTER_FALSE, STARTER_RUMOUR, DEBUNK = -2.5, 3.0, 2.0, 2.0, 0.8, -1.5
+REACH, VIRAL, PACE, GROWTH = 0.01, 0.9, 0.2, 0.2
+OUT_OF_DEPTH = 0.1  # the share of its say that a starter then keeps
+WORTH_TELLING = dict.fromkeys(doubts.KINDS, 1) | {  # the least count of each kind of reason
+    "denies_claim": 1,
+    "claim_disputes": 2,
+    "rumour_percent": 60,
+    "claim_posts": 3,
+    "growth": 3,
+    "first_hour": 10,
+    "reach": 100,
+}
 
 
-def _signs(threads: Threads) -> pl.DataFrame:
-    """For each comment, whether it shows each sign."""
-    comments = threads.comments
-    linked = comments["links"].str.to_lowercase().str.contains(signs.FACT_CHECK).fill_null(False)  # behind t.co
-    return (signs.count(comments["text"], PATTERNS) > 0).with_columns(
-        c.fact_checks | linked,
-        *comments["post", "placeholder", "depth"],
-        first_hour=threads.ages() <= 3600,
-        worded=comments["text"].is_not_null(),
+def _log_odds(p: pl.Expr) -> pl.Expr:
+    return (p / (1 - p)).log().clip(-6, 6).fill_null(0)
+
+
+def _with_claims(posts: pl.DataFrame) -> pl.DataFrame:
+    """What the rest of each post's claim adds. A post that denies the claim counts as one more who disputes it."""
+    asserts, exact = ~c.denies, pl.when(~c.time_estimated).then("created_at")
+    end = pl.min_horizontal(exact.max(), pl.lit(datetime.now(UTC)).cast(posts.schema["created_at"]))
+    deniers = pl.when(asserts).then("deniers").otherwise(pl.concat_list(pl.coalesce("author", "id")))
+    posts = posts.with_columns(found=pl.when(c.typicality.is_null()).then("post " + c.id).otherwise("claim"))
+    by_claim = posts.with_columns(deniers=deniers, lately=exact > end - LATELY).group_by("found")
+    claims = by_claim.agg(
+        claim_posts=pl.len(),
+        claim_deniers=c.deniers.explode().drop_nulls().n_unique(),
+        claim_doubt=((c.doubt * (c.repliers + doubts.QUIET)).filter(asserts).sum() + 2 * c.denies.sum())
+        / ((c.repliers.filter(asserts) + 1).sum() + doubts.QUIET),
+        growth=pl.coalesce("author", "id").filter(c.lately & asserts).n_unique(),
+    )
+    return posts.join(claims, on="found", how="left", maintain_order="left").with_columns(
+        denies_claim=c.denies.cast(pl.Int64),
+        claim_disputes=pl.when(asserts).then(c.claim_deniers - c.disputes).otherwise(0),
+        claim_doubt=pl.when(asserts).then("claim_doubt").otherwise(0),
+        rumour_percent=pl.when(c.in_depth & asserts).then((100 * c.starter_rumour).round().cast(pl.Int64)),
     )
 
 
-def _totals(threads: Threads, each: pl.DataFrame) -> pl.DataFrame:
-    """For each post, the counts of `_signs`."""
-    weighted = pl.sum_horizontal(c(name) * weight for name, weight in WEIGHTS.items())
-    totals = each.group_by("post").agg(
-        c(*PATTERNS, "first_hour").sum(),
-        comments=(~c.placeholder).sum(),
-        missing=c.placeholder.sum(),
-        # A reply far down a thread is more likely about another reply than about the post.
-        signs=(weighted / c.depth).sum() / ((c.worded / c.depth).sum() + 5),
+def review_priority(evidence: pl.DataFrame) -> pl.DataFrame:
+    """The `Findings.evidence`, with each post's `priority` from 0 to 100, its `reasons`, and the counts behind them."""
+    points = (
+        BASE
+        + DOUBT * c.doubt.sqrt()
+        + CLAIM_DOUBT * c.claim_doubt.sqrt()
+        + STARTER_FALSE * _log_odds(c.starter_false)
+        + STARTER_RUMOUR * _log_odds(c.starter_rumour) * pl.when("in_depth").then(1).otherwise(OUT_OF_DEPTH)
+        + DEBUNK * c.denies
+        + REACH * c.reach.log1p()
+        + VIRAL * ((c.reach + 1).log10() - 3.5).clip(0)
+        + PACE * c.first_hour / (c.comments + doubts.QUIET)
+        + GROWTH * c.growth.clip(1).log()
     )
-    posts = threads.posts.select("likes", "shares", "expected_comments", post=np.arange(threads.posts.height))
-    posts = posts.join(totals, on="post", how="left", maintain_order="left").fill_null(0)
-    return posts.with_columns(reach=c.comments + c.shares + c.likes.clip(0))
-
-
-def review_priority(threads: Threads) -> pl.DataFrame:
-    """For each post: comments, missing, priority (0 to 100) and reasons. A post's value depends on no other post."""
-    pace = c.first_hour / (c.comments + 5)
-    strength = c.signs.sqrt() * (1 + 0.03 * c.reach.log1p()) + 0.05 * pace + 0.002 * c.reach.log1p()
     worded = {
         kind: pl.when(c(kind) >= least).then(column(kind, count=c(kind))) for kind, least in WORTH_TELLING.items()
     }
-    listed = pl.concat_str([worded[kind] for kind in PATTERNS], separator=", ", ignore_nulls=True).replace("", None)
-    parts = column("signs", comments=c.comments, signs=listed), worded["first_hour"], worded["reach"]
-    return _totals(threads, _signs(threads)).select(
-        "comments",
-        missing=pl.max_horizontal("missing", c.expected_comments - c.comments),
-        priority=(100 * strength / (strength + HALF)).round(2),
-        reasons=pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", statement("no_signs")["text"]),
+    listed = pl.concat_str([worded.pop(kind) for kind in doubts.KINDS], separator=", ", ignore_nulls=True)
+    parts = column("signs", accounts=c.repliers, signs=listed.replace("", None)), *worded.values()
+    return _with_claims(evidence).with_columns(
+        priority=(100 / (1 + (-points).exp())).round(2),
+        reasons=pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", WORDING["no_signs"]),
     )
 
 
-def reasons(thread: Threads) -> list[Statement]:
-    """Those of one post's priority, each with the comments that it rests on."""
-    each = _signs(thread)
-    totals = _totals(thread, each).row(0, named=True)
+def reasons(post: Row, replies: pl.DataFrame) -> list[Statement]:
+    """Those of one row of `review_priority`, each with the ids of the `doubts.of_replies` that it rests on."""
     return [
-        statement(kind, thread.comments["id"].filter(each[kind]) if kind in each else (), count=totals[kind])
+        statement(kind, replies["id"].filter(replies[kind]) if kind in replies else (), count=post[kind])
         for kind, least in WORTH_TELLING.items()
-        if totals[kind] >= least
+        if (post[kind] or 0) >= least
     ]
 
 
-def _compute(tables: Tables, ids: Sequence[str] | None) -> pl.DataFrame:
-    threads = tables.threads(ids)
-    return threads.posts.select("id", "node").hstack(review_priority(threads))
+def _compute(tables: Findings, ids: Sequence[str] | None) -> pl.DataFrame:
+    return review_priority(tables.evidence())
 
 
 ANALYSIS = Analysis(
     "priority",
     version=1,
     of="post",
-    depends_on="thread",
+    depends_on="posts",
     columns=pl.Schema({"priority": pl.Float64(), "reasons": pl.String()}),
     compute=_compute,
+    uses_findings=True,
 )

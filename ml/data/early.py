@@ -10,7 +10,13 @@ from fauxward.core.tables import Threads
 
 c = pl.col
 CURVE = ("1h", "3h", "6h", "12h", "1d", "2d", "5d")
+AGE = r"(\d+(?:\.\d+)?) ?(s|m|min|h|d|w)"
 SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def is_time(moment: str) -> bool:
+    """As against an age or a number of comments, which each thread reaches at a time of its own."""
+    return not (moment.strip().isdecimal() or re.fullmatch(AGE, moment.strip().lower()))
 
 
 def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads:
@@ -18,7 +24,7 @@ def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads
     posts, comments, text = pl.repeat(True, threads.posts.height, eager=True), threads.comments, moment.strip()
     if text.isdecimal():
         kept = comments.select((~c.placeholder).cum_sum().over("post") <= int(text)).to_series()
-    elif age := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h|d|w)", text.lower()):
+    elif age := re.fullmatch(AGE, text.lower()):
         kept = threads.ages() <= float(age[1]) * SECONDS[age[2]]
     else:
         try:
@@ -28,8 +34,9 @@ def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads
                 f"--as-of takes a time (2024-03-31T12:00), an age (1h, 5d) or a number of comments, not '{moment}'."
             ) from None
         time = time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-        posts = (threads.posts["created_at"] <= time).fill_null(True) | keep_posts
+        posts = (threads.posts["created_at"] <= time).fill_null(True)
         kept = comments.select((c.created_at <= time) & ~c.time_estimated).to_series()
-    cut = threads.select(posts.to_numpy(), kept.fill_null(False).to_numpy())
+    marked = Threads(threads.posts.with_columns(later=~posts), comments)
+    cut = marked.select(posts.to_numpy() | keep_posts, kept.fill_null(False).to_numpy())
     unknown = pl.lit(None, pl.Int64)
     return Threads(cut.posts.with_columns(likes=unknown), cut.comments.with_columns(likes=unknown))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 from scipy import sparse
 
@@ -15,6 +16,7 @@ class Subjects(HoldsFeatures):
 
     groups: tuple[str, ...] = ()  # of features, which can be left out one at a time
     keeps_validation = False  # whether a given split's validation labels are never trained on, as in published results
+    earlier_only = False  # whether each is taken at a moment of its own, and so may draw only on those before it
 
     def __init__(self, table: pl.DataFrame, has_evidence: Array, no_evidence: str) -> None:
         super().__init__()
@@ -24,6 +26,11 @@ class Subjects(HoldsFeatures):
 
     def __len__(self) -> int:
         return self.table.height
+
+    @property
+    def has_words(self) -> Array:
+        """Whether each has a text of its own, for a method that can do without the task's evidence."""
+        return np.zeros(len(self), bool)
 
     def at(self, moment: str, *, keep_posts: bool = True) -> "Subjects":
         """The same subjects at an earlier moment, for a task with the option `as_of`."""

@@ -10,11 +10,12 @@ from scipy import sparse
 
 from fauxward.core.tables import Array, Threads, positions
 from fauxward.core.trees import climb
-from fauxward.ml.data.early import as_of
+from fauxward.ml.data.early import as_of, is_time
 from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.data.tables import Tables
 from fauxward.ml.state import State
 from fauxward.ml.text import language
+from fauxward.ml.text.encoders import cleaned
 from fauxward.ml.text.texts import Texts
 
 c = pl.col
@@ -50,8 +51,13 @@ class ThreadData(Subjects):
             if keep_posts
             else self.of(earlier, self.texts.vector_folder)
         )
-        data.groups = self.groups
+        data.groups, data.earlier_only = self.groups, keep_posts or not is_time(moment)
         return data
+
+    @property
+    def has_words(self) -> Array:
+        exists = ~self.table["later"].to_numpy() if "later" in self.table else True
+        return np.asarray((cleaned(self.post_texts.values) != "").to_numpy() & exists)
 
     def texts_in(self, rows: Array) -> Array:
         return np.flatnonzero(np.bincount(self.text_of[np.isin(self.post, rows)], minlength=1))
@@ -92,7 +98,10 @@ class ThreadData(Subjects):
         return [[word for word in words if "@" not in word][:15] for words in named]
 
     def doubts(self, model: State) -> dict[str, Array]:
-        return {"foreign_comments": language.is_foreign(model["vocabulary"], self.texts.terms, self.membership)}
+        if "vocabulary" in model:
+            return {"foreign_comments": language.is_foreign(model["vocabulary"], self.texts.terms, self.membership)}
+        english = language.is_english(self.post_texts.values, self.table["event"].rank("dense").fill_null(0).to_numpy())
+        return {"foreign_post": ~english}  # a starter keeps no words
 
     def contributors(self, row: int) -> pl.DataFrame:
         return self.comments[self.starts[row] : self.starts[row + 1]].select("id", "author", "text")
@@ -119,5 +128,5 @@ class ThreadData(Subjects):
 
 def subjects(tables: Tables, ids: Sequence[str] | None) -> ThreadData:
     data = ThreadData.of(tables.threads(ids), tables.vector_folder)
-    data.groups += ("post",) * tables.with_post
+    data.groups += ("post", "other posts") * tables.with_post
     return data

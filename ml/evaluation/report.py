@@ -58,7 +58,9 @@ def evaluate(trial: Trial, methods: Sequence[Method[Any]], *, ablations: bool = 
     if early:
         report["early"] = early
     if ablations:
-        report["ablations"] = {group: trial.point(*trial.run(methods[0], group)[1:]) for group in trial.data.groups}
+        report["ablations"] = {
+            group: trial.point(*trial.run(methods[0], group)[1:]) for group in methods[0].groups(trial.data)
+        }
     return report
 
 

@@ -57,7 +57,7 @@ def predict(model: Model, data: Subjects, rows: Array, without: str | None = Non
     """Classes and probabilities. A subject with no evidence yet is still counted, as the commonest class."""
     seen = np.bincount(model.state["validation"]["y"], minlength=len(model.target.classes)) + 1e-3
     p, y_pred = np.tile(seen / seen.sum(), (len(rows), 1)), np.full(len(rows), seen.argmax())
-    known = data.has_evidence[rows]
+    known = model.can_score(data)[rows]
     p[known] = model.probabilities(data, rows[known], without)
     y_pred[known] = model.decide(p[known])
     return y_pred, p

@@ -1,4 +1,4 @@
-"""The default for comments: a graph network over sentence vectors, blended with simpler views of the same thread."""
+"""The default for comments: a network and simpler views of each thread, and then evidence between posts."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,7 +17,7 @@ from fauxward.ml.features.block import Features
 from fauxward.ml.features.texts import post_vectors, sentence_vectors
 from fauxward.ml.features.threads import mean_vectors, sentence_graphs, thread_shape
 from fauxward.ml.method import Learner, Method
-from fauxward.ml.methods import tfidf
+from fauxward.ml.methods import between, starters, tfidf
 from fauxward.ml.nn import ReplyNetwork
 
 SCHEDULE = Schedule(batch=64, rate=1e-3, decay=1e-3, epochs=25, patience=3, least_steps=8)
@@ -43,7 +43,7 @@ def _post_and_replies(features: Features[ThreadData], rows: Array) -> Array:
 
 
 def _if_with_post(each: Learner[Any]) -> Learner[Any]:
-    return replace(each, applies=lambda data, split: split.options.with_post)
+    return replace(each, applies=lambda data, split: split.options.with_post, needs_evidence=False)
 
 
 METHOD = Method(
@@ -59,4 +59,6 @@ METHOD = Method(
     ),
     members=5,
     depends_on="thread",
+    between=between.METHOD,
+    starter=starters.RUMOUR,
 )

@@ -31,7 +31,7 @@ def fit_encoder(wish: str | None, texts: Texts, rows: Array, seed: int) -> State
     wish = wish or ("accurate" if len(texts) <= MOST_FOR_ACCURATE else "fast")
     if wish == "lsa":
         return {"name": "lsa", "lsa": fit_lsa(texts.terms, rows, seed)}
-    sample = _cleaned(texts.values.gather(np.sort(np.random.default_rng(seed).permutation(rows)[:DISTILLED_TEXTS])))
+    sample = cleaned(texts.values.gather(np.sort(np.random.default_rng(seed).permutation(rows)[:DISTILLED_TEXTS])))
     usual = ENGLISH if sample.str.contains(ENGLISH_WORD).sum() > 0.35 * len(sample) else MULTILINGUAL
     fast, name = wish == "fast" or wish.startswith("fast:"), wish.removeprefix("fast:")
     pretrained = usual if name in ("accurate", "fast") else settle(name)
@@ -44,7 +44,7 @@ def fit_encoder(wish: str | None, texts: Texts, rows: Array, seed: int) -> State
     ids, starts = tokenise(_tokenizer(tokenizer), sample)
     size = _tokenizer(tokenizer).get_vocab_size()
     seen = np.unique(
-        tokenise(_tokenizer(tokenizer), _cleaned(texts.values.gather(rows[:: 1 + len(rows) // 200_000])))[0]
+        tokenise(_tokenizer(tokenizer), cleaned(texts.values.gather(rows[:: 1 + len(rows) // 200_000])))[0]
     )
     tokens = np.union1d(np.union1d(seen, ids), np.arange(min(size, COMMON_TOKENS)))
     table = _distil(model.encode_tokens(tokens), np.searchsorted(tokens, ids), starts, unit(teacher_vectors - centre))
@@ -76,7 +76,7 @@ def encode(state: State, texts: Texts) -> Array:
     """Vectors of unit length, as float16; zeros for a text that says nothing."""
     if "lsa" in state:
         return lsa(state["lsa"], texts.terms)
-    return _pretrained(state, _cleaned(texts.values), texts.vector_folder)
+    return _pretrained(state, cleaned(texts.values), texts.vector_folder)
 
 
 def _pretrained(state: State, texts: pl.Series, cache: Path | None) -> Array:
@@ -103,6 +103,6 @@ def _tokenizer(text: str) -> Tokenizer:
     return Tokenizer.from_str(text)
 
 
-def _cleaned(texts: pl.Series) -> pl.Series:
+def cleaned(texts: pl.Series) -> pl.Series:
     """Without the names that X puts before a reply, and with links made alike."""
     return texts.fill_null("").str.replace(r"^(\.?@\w+\s*)+", "").str.replace_all(URL, "http").str.strip_chars()

@@ -4,16 +4,19 @@ import polars as pl
 
 from fauxward.core.text import TOKEN, URL
 
+FOREIGN_DISPUTE = (
+    r"\b(?:falso|falsa|mentira|bulo|faux|intox|falsch|lüge|фейк|ложь)\b"
+    r"|谣|謠|假的|假消息|假新闻|不实|骗人|扯淡|胡说|造假|デマ"
+)
+FOREIGN_DOUBT = r"\b(?:fuente|quelle)\b|真的吗|真的假的|真的么|是真的|求证|证实|真假|求真相|属实|本当"
 DISPUTE = (
     r"\b(?:fake\w*|false\w*|hoax\w*|rumou?r\w*|lies?|liars?|lying|untrue|not true|isn'?t true|debunk\w*|misleading|"
     r"misinformation|disinformation|fabricat\w+|staged|bogus|bullshit|made up|not real|incorrect|denied|denies|"
-    r"unconfirmed|not confirmed|unverified|speculat\w+|falso|falsa|mentira|bulo|faux|intox|falsch|lüge|фейк|ложь)\b"
-    r"|谣|謠|假的|假消息|假新闻|不实|骗人|扯淡|胡说|造假|デマ"
+    r"unconfirmed|not confirmed|unverified|speculat\w+)\b|" + FOREIGN_DISPUTE
 )
 DOUBT = (
     r"\b(?:is (?:this|that|it) (?:true|real|confirmed)|sources?|proof|evidence|confirm\w*|verif\w+|really\?|"
-    r"are you sure|how do (?:you|we|they) know|if (?:this is |it'?s )?true|reports?|reportedly|fuente|quelle)\b"
-    r"|真的吗|真的假的|真的么|是真的|求证|证实|真假|求真相|属实|本当"
+    r"are you sure|how do (?:you|we|they) know|if (?:this is |it'?s )?true|reports?|reportedly)\b|" + FOREIGN_DOUBT
 )
 FACT_CHECK = (
     r"snopes|politifact|factcheck|fact[- ]check|fullfact|leadstories|checkyourfact|africacheck|maldita\.es|"
@@ -32,6 +35,20 @@ COUNTED = {
     "questions": "[?？]",
     "exclamations": "[!！]",
     "urls": URL,
+}
+
+STYLE = {  # of a post
+    "links": r"http|\burl\b",
+    "digits": r"\d",
+    "questions": COUNTED["questions"],
+    "exclamations": COUNTED["exclamations"],
+    "mentions": "@",
+    "hashtags": "#",
+    "colons": "[:：]",
+    "quotes": '["“]',
+    "personal": r"\b(?:i|we|my|our|you|your)\b",
+    "urgent": r"breaking|update|just in|urgent",
+    "hearsay": r"\breport|sources?\b|\bsays?\b|according|alleg|claim|unconfirmed|believed|appear|\bmay\b|possibl",
 }
 
 

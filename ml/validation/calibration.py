@@ -9,6 +9,9 @@ from fauxward.core.tables import Array
 from fauxward.ml.state import State
 from fauxward.ml.validation.metrics import macro_f1
 
+LARGE = 50  # subjects of a group
+LEVELLED = 0.5
+
 
 def _tamed(logits: Array) -> Array:
     tamed: Array = log_softmax(logits, axis=-1).clip(-12)
@@ -50,16 +53,31 @@ def decide(p: Array, concern: Array, threshold: float) -> Array:
     return np.where(p[:, concern].sum(axis=1) >= threshold, *sides(p, concern))
 
 
+def levelled(p: Array, events: Array, usual: Array) -> Array:
+    """Probabilities with a part taken out of what sets each event's mean log apart from the `usual` one.
+
+    Much of that difference is in an event's words and size, and not in its share of rumours.
+    """
+    log_p, (_, event, sizes) = np.log(p.clip(1e-9)), np.unique(events, return_inverse=True, return_counts=True)
+    excess = np.zeros((len(sizes), p.shape[1]))
+    np.add.at(excess, event, log_p - usual)
+    return np.asarray(softmax(log_p - LEVELLED * (excess / (sizes[:, None] + LARGE))[event], axis=1))
+
+
+def large_groups(y: Array, concern: Array, groups: Array) -> list[Array]:
+    """Their rows, if a few large groups with both kinds of class hold nearly all rows; otherwise none."""
+    names, sizes = np.unique(groups, return_counts=True)
+    large = [groups == name for name in names[sizes >= max(LARGE, len(y) // 20)]]
+    large = [rows for rows in large if 0.1 <= concern[y[rows]].mean() <= 0.9]
+    return large if len(large) >= 2 and sum(rows.sum() for rows in large) >= 0.8 * len(y) else []
+
+
 def best_threshold(p: Array, y: Array, concern: Array, groups: Array) -> float:
     """Where validation holds a few large groups, the mean of their own best thresholds.
 
     A threshold for the pool would lean on the groups' different base rates, which say nothing about a new group.
     """
-    names, sizes = np.unique(groups, return_counts=True)
-    large = [groups == name for name in names[sizes >= max(50, len(y) // 20)]]
-    large = [rows for rows in large if 0.1 <= concern[y[rows]].mean() <= 0.9]
-    if len(large) < 2 or sum(rows.sum() for rows in large) < 0.8 * len(y):
-        return _best_threshold(p, y, concern)
+    large = large_groups(y, concern, groups) or [np.ones(len(y), bool)]
     return float(np.mean([_best_threshold(p[rows], y[rows], concern) for rows in large]))
 
 

@@ -1,6 +1,6 @@
 """Which subjects to test on, and which of the rest to validate on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from fauxward.core.tables import Array
 from fauxward.core.text import copies
 
 KINDS = ("group", "time", "random", "given")
-GROUPS = ("event", "story", "author")
+GROUPS = ("event", "story", "author", "claim")
 FOLDS, FEW_GROUPS, LATEST = 5, 10, 0.2
 RECENT, MANY = 0.6, 500
 
@@ -35,7 +35,7 @@ class Split:
     def groups(self, table: pl.DataFrame) -> Array:
         """A number for each subject's group. One without a group is alone, unless groups are few."""
         if not self.by:
-            return np.arange(table.height)
+            return claims(table)
         names = table[self.by]
         rank = names.rank("dense").cast(pl.Int64).fill_null(0).to_numpy()
         return np.where(rank > 0, rank, -np.arange(len(rank)) - 1) if names.n_unique() > FEW_GROUPS else rank
@@ -60,6 +60,11 @@ class Split:
                 part_of = stratified_group_folds(y[rows], groups, parts, seed)
                 named = {f"fold {part + 1}": part_of == part for part in np.unique(part_of)}
             folds = [Fold(name, rows[~held], rows[held]) for name, held in named.items()]
+        folds = [replace(fold, train=apart_from(table, fold.train, fold.test)) for fold in folds]
+        folds = [
+            replace(fold, val=apart_from(table, fold.val, fold.test)) if fold.val is not None else fold
+            for fold in folds
+        ]
         if not all(len(fold.test) and len(np.unique(y[fold.train])) > 1 for fold in folds):
             raise InputError(
                 f"The split '{self}' leaves nothing to test, or only one class to train on. "
@@ -78,10 +83,12 @@ class Split:
         """Training and validation rows for each member. Validation is held out as the test is, where data allows."""
         parts = members if members > 1 else 7
         groups = self.groups(table)[rows]
-        options = [stratified_group_folds(y[rows], np.arange(len(rows)), parts, seed)]
+        units = [claims(table)[rows]] * ("claim" in table) + [np.arange(len(rows))]
+        options = [stratified_group_folds(y[rows], each, parts, seed) for each in units]
         if self.kind == "time":
             order = table["created_at"].gather(rows).arg_sort(descending=True, nulls_last=True).to_numpy()
-            options.insert(0, np.argsort(order) * parts // len(rows))
+            _, first, claim = np.unique(units[0], return_index=True, return_inverse=True)
+            options.insert(0, (np.argsort(order) * parts // len(rows))[first[claim]])
         elif self.by and len(np.unique(groups)) >= (3 if members > 1 else parts):
             options.insert(0, stratified_group_folds(y[rows], groups, parts, seed))
         for part_of in options:
@@ -100,6 +107,21 @@ class Split:
             if set(y[rows[recent]]) == set(y[rows]):
                 return recent
         return np.ones(len(rows), bool)
+
+
+def claims(table: pl.DataFrame) -> Array:
+    """For each subject, the first of its claim, or else itself."""
+    if "claim" not in table:
+        return np.arange(table.height)
+    row = pl.col("row")
+    first = pl.when(pl.col("claim").is_null()).then(row).otherwise(row.min().over("claim"))
+    return table.select("claim", row=pl.int_range(pl.len())).select(first).to_series().to_numpy(writable=True)
+
+
+def apart_from(table: pl.DataFrame, rows: Array, others: Array) -> Array:
+    """The rows whose claims are none of the others'."""
+    claim = claims(table)
+    return np.asarray(rows[~np.isin(claim[rows], claim[others])])
 
 
 def stratified_group_folds(y: Array, groups: Array, parts: int, seed: int) -> Array:
@@ -121,9 +143,9 @@ def stratified_group_folds(y: Array, groups: Array, parts: int, seed: int) -> Ar
 
 
 def near_copies(table: pl.DataFrame, rows: Array) -> Array:
-    """For each subject, the first of `rows` whose text is nearly the same, or else itself."""
-    first = np.arange(table.height)
-    if "text" in table:
+    """For each subject, the first of its claim; or, where none are known, of `rows` with nearly the same text."""
+    first = claims(table)
+    if "text" in table and "claim" not in table:
         first[rows] = rows[copies(table["text"].gather(rows))]
     return first
 

@@ -1,0 +1,35 @@
+"""What the analyses found in a dataset, and what they could not read, in a few statements."""
+
+import polars as pl
+
+from fauxward.base import Base
+from fauxward.core.results.claims import Summary
+from fauxward.core.statements import WORDING, statement
+from fauxward.workflows import claims, findings, resolver
+
+c = pl.col
+LEADING = 5
+
+
+def of_dataset(workspace: Base, dataset: str) -> Summary:
+    posts, listed = findings.prioritised(workspace, dataset), claims.table(workspace, dataset)
+    shared = listed.filter(c.posts > 1)
+    counts = {name: int(posts[name].sum()) for name in ("read", "unread", "denials", "questions")}
+    found = [
+        statement(
+            "found_claims", claims=shared.height, posts=int(shared["posts"].sum()), alone=listed.height - shared.height
+        )
+        if listed.height
+        else statement("no_claims")
+    ]
+    if read := counts["read"]:
+        found.append(statement("found_stances", replies=read, denials=counts["denials"], questions=counts["questions"]))
+    limits = [statement("unread_replies", count=counts["unread"])] if counts["unread"] else []
+    run = findings.starter_run(workspace, dataset, "starter-rumour")
+    caveats = resolver.table(workspace, dataset, run)["caveat"]
+    for caveat, kind in (("out_of_depth", "starter_out_of_depth"), ("foreign_post", "starters_foreign")):
+        if count := int((caveats == WORDING[caveat]).sum()):
+            limits.append(statement(kind, count=count))
+    if count := posts.filter(~c.placeholder, claims.EXACT.is_null()).height:
+        limits.append(statement("untimed_posts", count=count))
+    return {"dataset": dataset, "found": found, "limits": limits, "claims": listed.head(LEADING).to_dicts()}

@@ -1,0 +1,74 @@
+"""The claims, the leading ones first; or one of them."""
+
+import streamlit as st
+
+from fauxward.core.results.claims import ORDERS, Summary
+from fauxward.core.values import Row
+from fauxward.dashboard.components import background, ui
+from fauxward.dashboard.views import claim
+
+PAGE = 15
+ORDER_NAMES = dict(zip(ORDERS, ("Priority", "Most posts", "Most reach", "Most denials", "Newest"), strict=True))
+
+
+def show() -> None:
+    if id := st.query_params.get("id"):
+        claim.show(id)
+        return
+    workspace, dataset = ui.workspace(), ui.dataset()
+    st.title("Claims")
+    background.watch("analyse")
+    summary = workspace.summary(dataset)
+    if summary is None:
+        st.info("The data as it is now has not been analysed. That finds claims and denials, and needs no labels.")
+        background.analyse_button()
+    else:
+        _summary(summary)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        order = st.selectbox(
+            "Order", ORDERS, format_func=ORDER_NAMES.__getitem__, key="by_what", bind="query-params", width=160
+        )
+        text = st.text_input("Search", key="words", bind="query-params", placeholder="words in any order", width=260)
+        if summary:
+            with st.popover("Brief", icon=":material/description:"):
+                real = st.checkbox("Use real account names")
+                ui.download(
+                    "Download as HTML", "brief.html", lambda path: workspace.brief(dataset, path, real_names=real)
+                )
+    total = workspace.claims(dataset, text=text, limit=0, analyse=False)["total"]
+    pages = -(-total // PAGE)
+    listed = st.container()
+    page = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"claims {order} {text}", width=160) if pages > 1 else 1
+    with listed:
+        for row in workspace.claims(
+            dataset, order=order, text=text, limit=PAGE, offset=(page - 1) * PAGE, analyse=False
+        )["claims"]:
+            _card(row)
+    if text and not total:
+        st.info("No claim has those words.")
+
+
+def _summary(summary: Summary) -> None:
+    st.caption(ui.literal(" ".join(each["text"] for each in summary["found"])))
+    if summary["limits"]:
+        with st.expander("What could not be read"):
+            for each in summary["limits"]:
+                st.text(each["text"])
+
+
+def _card(row: Row) -> None:
+    with st.container(border=True):
+        number, body = st.columns([1, 9], vertical_alignment="center")
+        number.metric("posts", f"{row['posts']:,}")
+        with body.container(gap="xsmall"):
+            text = row["name"] or row["wording"]
+            st.text(text[:280] + "…" * (len(text) > 280))
+            about = [
+                row["first_seen"] and f"first seen {row['first_seen']:%Y-%m-%d %H:%M} UTC",
+                f"reach {row['reach']:,}",
+                f"apparent denials {row['denials']:,}",
+                row["event"],
+            ]
+            badge = f":green-badge[{ui.literal('labelled ' + row['label'])}] " if row["label"] else ""
+            st.caption(badge + ui.literal(" · ".join(filter(None, about))))
+            ui.link("claims", row["id"], "open_in_new", id=row["id"])

@@ -1,0 +1,111 @@
+"""Blocks for passing evidence between posts: first what a thread brings to the graph, then those over the graph."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from fauxward.core.progress import track
+from fauxward.core.tables import Array
+from fauxward.ml.data.posts import Neighbours, PostGraph
+from fauxward.ml.data.threads import ThreadData
+from fauxward.ml.features.block import Features, block
+from fauxward.ml.features.likeness import Likeness
+from fauxward.ml.features.texts import ON_POST_TEXTS, post_vectors, text_doubts
+from fauxward.ml.features.threads import counts, depth
+from fauxward.ml.linalg import device, unit
+from fauxward.ml.nn.post_network import pagerank, transitions
+from fauxward.ml.state import State, TrainingSplit
+from fauxward.ml.text import signs
+
+NEAREST, RANKS = 15, [0, 2, 7, 14]
+LEAST = 0.1  # the likeness from which two posts are joined
+
+
+@block("post", kept_on=ON_POST_TEXTS)
+def post_style(features: Features[Any]) -> Array:
+    """How a post is written, which carries over to other events better than what it is about."""
+    texts = features.data.post_texts.values
+    letters = texts.str.len_chars().to_numpy()
+    capitals = texts.str.count_matches(r"\p{Lu}").to_numpy() / letters.clip(1)
+    return np.column_stack([np.log1p(signs.count(texts, signs.STYLE).to_numpy()), np.log1p(letters), capitals])
+
+
+@block()
+def thread_signs(features: Features[ThreadData]) -> Array:
+    """A row a thread: the post's style, the thread's size, and the mean counts of its replies, the nearest most."""
+    data, weight = features.data, 1 / (1 + depth(features))
+    share = weight / (1 + np.bincount(data.post, weight, len(data)))[data.post]
+    means = sparse.csr_array((share.astype(np.float32), np.arange(len(share)), data.starts), (len(data), len(share)))
+    replies = means @ np.hstack([counts(features), text_doubts(features)[data.text_of]])
+    return np.column_stack([post_style(features), np.log1p(data.sizes), replies]).astype(np.float32)
+
+
+def find_neighbours(posts: pl.DataFrame, vectors: Array, *, earlier_only: bool = False) -> Neighbours:
+    likeness = Likeness.of(posts, vectors, so_far=earlier_only)
+    nearest, alike = np.zeros((len(vectors), NEAREST), np.int32), np.zeros((len(vectors), NEAREST), np.float32)
+    for rows in track([*likeness.blocks(np.arange(len(vectors)))], "Joining posts"):
+        between = likeness.between(rows, rows)
+        np.fill_diagonal(between, 0)
+        if earlier_only:
+            between[~(likeness.seconds[rows, None] >= likeness.seconds[rows])] = 0
+        values, columns = torch.from_numpy(between).topk(min(NEAREST, len(rows)))
+        alike[rows, : values.size(1)], nearest[rows, : values.size(1)] = values.clamp(min=0), rows[columns.numpy()]
+    starts = np.arange(len(vectors) + 1) * NEAREST
+    weights = sparse.csr_array(((alike - LEAST).clip(0).ravel(), nearest.ravel(), starts), (len(vectors),) * 2)
+    weights.eliminate_zeros()
+    return Neighbours(weights if earlier_only else weights.maximum(weights.T), alike[:, RANKS], likeness.vectors)
+
+
+def _alone(found: Neighbours) -> Neighbours:
+    return Neighbours(sparse.csr_array(found.weights.shape, dtype=np.float32), 0 * found.closeness, found.vectors)
+
+
+@block("other posts", ablate=_alone, kept_on=ON_POST_TEXTS)
+def neighbours(features: Features[ThreadData], earlier_only: bool) -> Neighbours:
+    return find_neighbours(features.data.table, post_vectors(features), earlier_only=earlier_only)
+
+
+@block()
+def edges(features: Features[PostGraph]) -> tuple[Tensor, Tensor]:
+    """PyG's `edge_index` and `edge_weight`."""
+    found = features.data.neighbours.weights.tocoo()
+    edge_index = torch.from_numpy(np.stack([found.col, found.row]).astype(np.int64))
+    return edge_index.to(device()), torch.from_numpy(found.data.astype(np.float32)).to(device())
+
+
+def smoothed(features: Features[PostGraph], x: Array) -> Array:
+    """Each post's row, averaged over the graph."""
+    adjacency = transitions(*edges(features), len(x))
+    return pagerank(adjacency, torch.from_numpy(x.astype(np.float32)).to(device())).cpu().numpy()
+
+
+@block()
+def smoothed_logits(features: Features[PostGraph]) -> Array:
+    return smoothed(features, features.data.evidence["logits"])
+
+
+@block()
+def topics(features: Features[PostGraph]) -> Array:
+    """What a post and those around it are about."""
+    return unit(smoothed(features, features.data.neighbours.vectors))
+
+
+def _columns(graph: PostGraph) -> Array:
+    return np.hstack([graph.evidence["logits"], graph.evidence["signs"], graph.neighbours.closeness])
+
+
+def _fit_scaler(features: Features[PostGraph], split: TrainingSplit) -> State:
+    columns = _columns(features.data)[split.train]
+    deviation = columns.std(axis=0)
+    return {"mean": columns.mean(axis=0), "scale": np.where(deviation > 1e-6, deviation, np.inf).astype(np.float32)}
+
+
+@block(fit=_fit_scaler)
+def node_features(features: Features[PostGraph]) -> Tensor:
+    scaler = features.state(node_features)
+    standardised = ((_columns(features.data) - scaler["mean"]) / scaler["scale"]).clip(-4, 4)
+    return torch.from_numpy(standardised.astype(np.float32)).to(device())
