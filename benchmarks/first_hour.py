@@ -18,7 +18,7 @@ from corpora import VECTORS, developed_on, home, labelled_threads, loaded, with_
 from safetensors.numpy import load_file
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 from train_stance import predicted
-from train_starters import BY_EVENT, FOLDER, breaking_news, trial_of, veracity_trial
+from train_starters import BY_EVENT, FOLDER, breaking_news, trial_of
 
 from fauxward.core.classes import STANCES
 from fauxward.core.text import copies
@@ -43,7 +43,10 @@ def record(**figures):
 
 def by_stance(title, y, guessed):
     found = np.round(precision_recall_fscore_support(y, guessed, labels=range(len(STANCES)), zero_division=0)[:3], 3)
-    print(f"{title}, {len(y)} replies | macro-F1 {found[2].mean():.3f}", dict(zip(STANCES, found[2].tolist(), strict=True)))
+    print(
+        f"{title}, {len(y)} replies | macro-F1 {found[2].mean():.3f}",
+        dict(zip(STANCES, found[2].tolist(), strict=True)),
+    )
     return {name: {"precision": found[0, at], "recall": found[1, at]} for at, name in enumerate(STANCES)}
 
 
@@ -51,8 +54,8 @@ def stances():
     """A reply that the model does not read counts as a comment."""
     for name in ("re", "dast"):
         threads, y = with_stances(name)
-        rows = (y >= 0) & ((threads.posts["split"].gather(threads.comments["post"]) == "test") if name == "re" else True)
-        rows, p = np.asarray(rows), stance.probabilities(threads, VECTORS)
+        is_test = threads.posts["split"].fill_null("test").gather(threads.comments["post"]) == "test"
+        rows, p = (y >= 0) & is_test.to_numpy(), stance.probabilities(threads, VECTORS)
         found = by_stance(name, y[rows], np.where(np.isnan(p[:, 0]), stance.COMMENT, p.argmax(axis=1))[rows])
         print(f"  it reads {(~np.isnan(p[rows, 0])).mean():.1%} of them")
         unread = threads.comments.with_columns(stance=pl.lit(None, pl.String), stance_probability=None)
@@ -68,7 +71,9 @@ def stances():
 def b_cubed(posts, found):
     """Each event's precision, recall and F1 over the posts that have a story, averaged; held, and all."""
     both = pl.len().over("event", "story", found)
-    posts = posts.drop_nulls("story").with_columns(p=both / pl.len().over("event", found), r=both / pl.len().over("event", "story"))
+    posts = posts.drop_nulls("story").with_columns(
+        p=both / pl.len().over("event", found), r=both / pl.len().over("event", "story")
+    )
     return [
         some.group_by("event").agg(c("p", "r").mean()).select("p", "r", f=2 * c.p * c.r / (c.p + c.r)).mean().row(0)
         for some in (posts.filter(~developed_on(posts["story"], 2)), posts)
@@ -90,16 +95,13 @@ def claims():
 
 
 def left_out():
-    """For each PHEME event: its threads, and the two starters as trained without it."""
-    threads, veracity = labelled_threads("pheme", "rumour"), veracity_trial()
+    """For each PHEME event: its threads, and starter-rumour as trained without it."""
+    threads = labelled_threads("pheme", "rumour")
     trial = trial_of(threads, RUMOURS)
     for fold in trial.folds:
         rumour = Model.fit(starters.RUMOUR, trial.data, RUMOURS, trial.y, fold, BY_EVENT, trial.options)
         rumour.state["breaking_news"] = breaking_news(rumour, trial.data, fold.train)
-        rows = np.flatnonzero((veracity.y >= 0) & (veracity.data.table["event"] != fold.name).to_numpy())
-        false = Model.fit(starters.FALSE, veracity.data, veracity.target, veracity.y, Fold("", rows, rows[:0]), BY_EVENT, trial.options)
-        false.state["between"].pop("usual", None)
-        yield fold.name, threads.select((threads.posts["event"] == fold.name).to_numpy()), rumour, false
+        yield fold.name, threads.select((threads.posts["event"] == fold.name).to_numpy()), rumour
 
 
 def aucs(posts, concern, column):
@@ -116,10 +118,9 @@ def evidence_of(name, target):
 def unseen_events():
     """The stance model has learnt from RumourEval's threads of these events, so those are not counted."""
     evidence, learnt = evidence_of("pheme", "rumour"), pulling.posts(home, loaded("re"))["id"].implode()
-    for _, threads, rumour, false in left_out():
+    for _, threads, rumour in left_out():
         data = ThreadData.of(threads, VECTORS)
         scores = rumour.scores(data).select("id", starter_rumour="concern", in_depth=c.caveat.is_null())
-        scores = scores.with_columns(starter_false=false.scores(data)["concern"])
         yield evidence.drop(scores.columns[1:]).join(scores, "id"), ~c.id.is_in(learnt)
 
 
@@ -127,11 +128,15 @@ def priority():
     events = [review_priority(evidence).filter(counted) for evidence, counted in unseen_events()]
     for column in ("priority", "starter_rumour", "doubt", "reach"):
         each = [aucs(posts, "rumour", column) for posts in events]
-        print(f"PHEME, unseen events, {column} | held and all: {np.mean(each, axis=0).round(3)}", [one[0] for one in each])
+        print(
+            f"PHEME, unseen events, {column} | held and all: {np.mean(each, axis=0).round(3)}", [one[0] for one in each]
+        )
     twitter = review_priority(evidence_of("tw", "label"))
     for column in ("priority", "starter_false", "starter_rumour", "reach"):
         against_true = aucs(twitter.filter(c("class").is_in(["false", "true"])), "false", column)
-        print(f"Twitter15/16, {column} | false against all {aucs(twitter, 'false', column)}, against true {against_true}")
+        print(
+            f"Twitter15/16, {column} | false against all {aucs(twitter, 'false', column)}, against true {against_true}"
+        )
     weibo = review_priority(evidence_of("ced", "rumour"))
     print(f"CED | priority {aucs(weibo, 'rumour', 'priority')}, reach {aucs(weibo, 'rumour', 'reach')}")
     rumours = np.mean([aucs(posts, "rumour", "priority")[0] for posts in events]).round(3)
@@ -151,7 +156,8 @@ def picked_by_the_queue(data, y, pool, starter):
         posts = review.teaching_order(posts, pl.Series(np.abs(p - model.state["threshold"])))
         offered = posts.filter(c.label.is_null(), c.row.is_in(pool)).unique("claim", keep="first", maintain_order=True)
         rows = np.append(rows, offered["row"].head(20))
-        model, p = with_few(data, y, rows)
+        if len(set(y[rows])) > 1:
+            model, p = with_few(data, y, rows)
     return p
 
 
@@ -159,7 +165,7 @@ def few_labels(draws=5):
     """Labels come from one half of an event's threads, and the figures are of the other. `swapped` gives the first."""
     home.analyse(loaded("pheme"))
     found, swapped = [], "swapped" in sys.argv
-    for event, threads, starter, _ in left_out():
+    for event, threads, starter in left_out():
         posts = threads.posts.join(pulling.claims(home, "pheme")["id", "claim"], "id", "left", maintain_order="left")
         data = ThreadData.of(replace(threads, posts=posts), VECTORS)
         y, in_pool = (posts["class"] == "rumour").to_numpy().astype(int), developed_on(posts["id"], 2) != swapped
@@ -173,7 +179,9 @@ def few_labels(draws=5):
                     "40 from the queue": picked_by_the_queue(data, y, order[: len(order) * 3 // 4], starter),
                 }
             scores["with no starter"] = with_few(data, y, order[:40], replace(comments.METHOD, starter=None))[1]
-            scores["TF-IDF of the post"] = with_few(data, y, order[:40], replace(tfidf.METHOD, learners=(tfidf.POST,)))[1]
+            scores["TF-IDF of the post"] = with_few(data, y, order[:40], replace(tfidf.METHOD, learners=(tfidf.POST,)))[
+                1
+            ]
             found.append({"event": event, **{name: roc_auc_score(y[tested], p[tested]) for name, p in scores.items()}})
     by_event = pl.DataFrame(found).group_by("event", maintain_order=True).mean()
     print(by_event, by_event.mean())
@@ -187,7 +195,10 @@ def timing():
     replies = replies.join(posts.select(c.post.cast(pl.Int64), thread="id"), "post").filter(~c.placeholder)
     columns = "id", "author", "created_at", "text", "likes"
     table = pl.concat(
-        [posts.select(*columns, thread_id="id"), replies.select(*columns, pl.coalesce("parent_id", "thread"), thread_id="thread")],
+        [
+            posts.select(*columns, thread_id="id"),
+            replies.select(*columns, pl.coalesce("parent_id", "thread"), thread_id="thread"),
+        ],
         how="diagonal",
     )
     is_late = c.thread_id.is_in(posts["id"].tail(5).implode())
@@ -197,7 +208,9 @@ def timing():
             part.write_csv(path := SCRATCH / f"part-{number}.csv")
             own.ingest(path, "event")
             seconds.append(timed(own.analyse, "event")[0])
-        print(f"analyse, {own.stats('event')['comments']:,} replies | first, after a hundredth more, unchanged: {np.round(seconds, 2)} s")
+        print(
+            f"analyse, {own.stats('event')['comments']:,} replies | first, after a hundredth more, unchanged: {np.round(seconds, 2)} s"
+        )
 
 
 PARTS = {part.__name__: part for part in (stances, claims, priority, few_labels, timing)}

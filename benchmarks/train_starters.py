@@ -8,7 +8,7 @@ sets that were left out.
 
 import shutil
 import tempfile
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -36,15 +36,15 @@ VERACITY = Target("veracity", ["false", "true"], ["false"])
 BY_EVENT = Split("group", "event")
 
 
-def trial_of(threads, target):
+def trial_of(threads, target, split=BY_EVENT):
     data = ThreadData.of(threads, VECTORS)
     y = np.where(data.has_evidence, positions(data.table["class"], pl.Series(target.classes)), -1)
-    return Trial(data, target, y, BY_EVENT, BY_EVENT.folds(data.table, y, 0), TrainOptions(encoder="accurate"))
+    return Trial(data, target, y, split, split.folds(data.table, y, 0), TrainOptions(encoder="accurate"))
 
 
 def fitted(method, trial):
     rows = np.flatnonzero(trial.y >= 0)
-    return Model.fit(method, trial.data, trial.target, trial.y, Fold("all", rows, rows[:0]), BY_EVENT, trial.options)
+    return Model.fit(method, trial.data, trial.target, trial.y, Fold("all", rows, rows[:0]), trial.split, trial.options)
 
 
 def joined(*parts):
@@ -97,7 +97,10 @@ def save(model, trial, dataset, about):
 
 def breaking_news(model, data, rows):
     """The mean direction of the events that the rows are of."""
-    vectors, events = model.evidence(data)["vector"][rows].astype(np.float32), data.table["event"].gather(rows).to_numpy()
+    vectors, events = (
+        model.evidence(data)["vector"][rows].astype(np.float32),
+        data.table["event"].gather(rows).to_numpy(),
+    )
     return unit(np.mean([vectors[events == event].mean(axis=0) for event in np.unique(events)], axis=0)[None])[0]
 
 
@@ -116,34 +119,24 @@ def rumour(twitter):
     save(model, trial, "PHEME", about)
 
 
-def veracity_trial():
+def false(twitter):
+    """PHEME's rumours are left out: within one breaking story, the true ones are denied as often as the false."""
     pheme, rumoureval = labelled_threads("pheme9", "veracity"), labelled_threads("re", "veracity")
-    covid = labelled_threads("covid", "label")
     is_test = (rumoureval.posts["split"] == "test").to_numpy()
     others = rumoureval.select(~is_test & ~rumoureval.posts["id"].is_in(pheme.posts["id"].implode()).to_numpy())
-    named = (
-        replace(each, posts=each.posts.with_columns(event=pl.lit(name)))
-        for name, each in (("RumourEval", others), ("COVID", covid))
-    )
-    return trial_of(joined(pheme, *named), VERACITY)
-
-
-def false(twitter):
-    trial, rumoureval = veracity_trial(), labelled_threads("re", "veracity")
-    tested = rumoureval.select((rumoureval.posts["split"] == "test").to_numpy())
+    trial = trial_of(joined(others, labelled_threads("covid", "label")), VERACITY, Split("random"))
     model = fitted(starters.FALSE, trial)
-    model.state["between"].pop("usual", None)  # a set that is mostly false should score so
     about = {
-        "learnt_from": "The shares of support, denial and questions under false and true rumours of PHEME (Kochkina, "
-        "Liakata and Zubiaga 2018), of RumourEval 2019 but for its test part (Gorrell et al. 2019), and about COVID "
-        "(Cheng et al. 2021).",
-        "tested": "Its evaluation is of each event or set, left out in turn. False against true, its AUC is "
-        f"{auc(model, twitter, 'false', ['true'], held_half=True)} on Twitter15/16 and "
-        f"{auc(model, tested, 'false', ['true'])} on RumourEval's test part.",
+        "learnt_from": "The shares of support, denial and questions under false and true rumours about COVID (Cheng "
+        "et al. 2021), and under those of RumourEval 2019 (Gorrell et al. 2019) that are neither PHEME's nor for test.",
+        "tested": "Its evaluation is on random folds of those. On sets that it never saw, false against true, its AUC "
+        f"is {auc(model, twitter, 'false', ['true'], held_half=True)} on Twitter15/16, "
+        f"{auc(model, rumoureval.select(is_test), 'false', ['true'])} on RumourEval's test part, and "
+        f"{auc(model, pheme, 'false', ['true'])} on PHEME.",
         "fails": "It hears only what repliers say, in English. A falsehood that nobody challenges scores low, and a "
-        "true post that a crowd calls fake scores high. Inside one breaking story it is little better than chance.",
+        "true post that a crowd calls fake scores high. Within one breaking story it is little better than chance.",
     }
-    save(model, trial, "PHEME, RumourEval and COVID rumours", about)
+    save(model, trial, "COVID rumours and RumourEval", about)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from fauxward.workflows import audit, findings, labelling, pulling, resolver
 
 c = pl.col
 SOUND = pl.when(c.caveat.is_null()).then("concern")  # a score, unless it rests on too little evidence
-TAUGHT = 0.25  # how much surer of a post a label elsewhere in its claim is taken to make a model
+TAUGHT, WIDESPREAD = 0.5, 0.05  # on the scale of a probability
 IN_STATE = {
     "unreviewed": c.label.is_null(),
     "reviewed": c.label.is_not_null(),
@@ -148,7 +148,7 @@ def _ordered(rows: pl.DataFrame, of: str, run: ScoreRun | None, order: str) -> p
 
 
 def _by_what_it_would_teach(workspace: Base, dataset: str, rows: pl.DataFrame, run: ScoreRun | None) -> pl.DataFrame:
-    """The least sure first, and last the posts of claims that have a label. With no model, it is by the starter."""
+    """With no model, it goes by the starter."""
     if run is None:
         if "claim" not in rows or not (run := findings.starter_run(workspace, dataset, "starter-rumour")):
             raise InputError(
@@ -162,8 +162,11 @@ def _by_what_it_would_teach(workspace: Base, dataset: str, rows: pl.DataFrame, r
 
 
 def teaching_order(rows: pl.DataFrame, from_threshold: pl.Series) -> pl.DataFrame:
-    taught = c.label.is_not_null().any().over("claim") if "claim" in rows else pl.lit(False)
-    return rows.sort(from_threshold + TAUGHT * taught, nulls_last=True, maintain_order=True)
+    """The least sure first. A post of a large claim teaches more, unless that claim has a label already."""
+    claim = TAUGHT * c.label.is_not_null().any() - WIDESPREAD * pl.len().log()
+    return rows.sort(
+        from_threshold + (claim.over("claim") if "claim" in rows else 0), nulls_last=True, maintain_order=True
+    )
 
 
 def staleness(workspace: Base, dataset: str, run: ScoreRun | None) -> Statement | None:

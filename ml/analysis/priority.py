@@ -13,9 +13,11 @@ from fauxward.ml.analysis.analysis import Analysis, Findings
 c = pl.col
 LATELY = timedelta(hours=6)  # before the data's last post
 # Points, on the scale of log odds, for each unit of:
-BASE, DOUBT, CLAIM_DOUBT, STARTER_FALSE, STARTER_RUMOUR, DEBUNK = -2.5, 3.0, 2.0, 2.0, 0.8, -1.5
-REACH, VIRAL, PACE, GROWTH = 0.01, 0.9, 0.2, 0.2
-OUT_OF_DEPTH = 0.1  # the share of its say that a starter then keeps
+BASE, DOUBT, CLAIM_DOUBT, STARTER_FALSE, STARTER_RUMOUR, DEBUNK = -2.0, 0.5, 2.0, 0.7, 0.7, -1.0
+REACH, PACE, GROWTH = 0.005, 0.05, 0.1
+DOUBT_ALONE = 3.5  # where starter-false, which hears the same replies, has given no score
+OUT_OF_DEPTH = 0.5  # the share of its say that a starter then keeps
+VIRAL = 0.7  # the share of the way to 100 that a reach of a million gives, whatever else; from none at ten thousand
 WORTH_TELLING = dict.fromkeys(doubts.KINDS, 1) | {  # the least count of each kind of reason
     "denies_claim": 1,
     "claim_disputes": 2,
@@ -55,25 +57,25 @@ def _with_claims(posts: pl.DataFrame) -> pl.DataFrame:
 
 def review_priority(evidence: pl.DataFrame) -> pl.DataFrame:
     """The `Findings.evidence`, with each post's `priority` from 0 to 100, its `reasons`, and the counts behind them."""
+    say = pl.when("in_depth").then(1).otherwise(OUT_OF_DEPTH)
+    starters = STARTER_FALSE * _log_odds(c.starter_false) + STARTER_RUMOUR * say * _log_odds(c.starter_rumour)
     points = (
         BASE
-        + DOUBT * c.doubt.sqrt()
+        + pl.when(c.starter_false.is_null()).then(DOUBT_ALONE).otherwise(DOUBT) * c.doubt.sqrt()
         + CLAIM_DOUBT * c.claim_doubt.sqrt()
-        + STARTER_FALSE * _log_odds(c.starter_false)
-        + STARTER_RUMOUR * _log_odds(c.starter_rumour) * pl.when("in_depth").then(1).otherwise(OUT_OF_DEPTH)
-        + DEBUNK * c.denies
+        + pl.when("denies").then(DEBUNK).otherwise(starters)
         + REACH * c.reach.log1p()
-        + VIRAL * ((c.reach + 1).log10() - 3.5).clip(0)
         + PACE * c.first_hour / (c.comments + doubts.QUIET)
         + GROWTH * c.growth.clip(1).log()
     )
+    viral = VIRAL * (((c.reach + 1).log10() - 4) / 2).clip(0, 1)
     worded = {
         kind: pl.when(c(kind) >= least).then(column(kind, count=c(kind))) for kind, least in WORTH_TELLING.items()
     }
     listed = pl.concat_str([worded.pop(kind) for kind in doubts.KINDS], separator=", ", ignore_nulls=True)
     parts = column("signs", accounts=c.repliers, signs=listed.replace("", None)), *worded.values()
     return _with_claims(evidence).with_columns(
-        priority=(100 / (1 + (-points).exp())).round(2),
+        priority=(100 * (1 - (1 - viral) / (1 + points.exp()))).round(2),
         reasons=pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", WORDING["no_signs"]),
     )
 

@@ -49,7 +49,9 @@ class Likeness:
         """With `so_far`, what is common and which words are rare is judged for each post by those up to its time."""
         table = posts.select(
             row=pl.int_range(pl.len()),
-            event=pl.when(pl.Series(np.asarray(vectors.any(axis=1)))).then(c.event.fill_null("").rank("dense")).fill_null(0),
+            event=pl.when(pl.Series(np.asarray(vectors.any(axis=1))))
+            .then(c.event.fill_null("").rank("dense"))
+            .fill_null(0),
             seconds=pl.when(~c.time_estimated).then(c.created_at.dt.epoch("s")).cast(pl.Float64),
             stem=particulars.stems(c.text),
             count=particulars.counts(c.text),

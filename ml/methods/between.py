@@ -23,7 +23,7 @@ SCHEDULE = Schedule(batch=10**9, rate=1e-2, decay=3e-2, epochs=1, least_steps=60
 SOME_LABELS = 100  # from which validation can weigh one learner against another
 HOURS = 2  # within which posts of an event tend to be of one kind
 # What is tried: the starter's say; how much of the rest lies in topic and time; how much in the post's own thread.
-PRIORS = np.array([*product((0, 1), (0.1, 1.5), (0, 1))])
+PRIORS = np.array([*product((0, 1), (0.5, 2), (0, 1))])
 
 
 def _network(features: Features[PostGraph]) -> Setup:
@@ -51,7 +51,7 @@ def _kernels(points: State, known: State, label: int) -> list[Array]:
     """For one class: what every prior has, and the three parts that the columns of PRIORS weigh."""
     near_in_time = np.nan_to_num(np.exp(-np.abs(points["hours"][:, None] - known["hours"]) / HOURS))
     starter, own = (np.outer(points[name][:, label], known[name][:, label]) for name in ("starter", "own"))
-    return [np.ones_like(own), 0.1 * starter, 2 * points["topics"] @ known["topics"].T + near_in_time, 4 * own]
+    return [np.ones_like(own), 0.1 * starter, 2 * points["topics"] @ known["topics"].T + near_in_time, 2 * own]
 
 
 def _fit_difference(features: Features[PostGraph], split: TrainingSplit) -> State:

@@ -46,14 +46,21 @@ def _if_with_post(each: Learner[Any]) -> Learner[Any]:
     return replace(each, applies=lambda data, split: split.options.with_post, needs_evidence=False)
 
 
+def _if_enough_labels(each: Learner[Any]) -> Learner[Any]:
+    """With fewer, it would only add noise to what the posts around tell."""
+    return replace(
+        each, applies=lambda _, split: len(split.train) >= between.SOME_LABELS or not split.options.with_post
+    )
+
+
 METHOD = Method(
     "ensemble",
     (
-        network_learner("network", _network, sentence_vectors),
+        _if_enough_labels(network_learner("network", _network, sentence_vectors)),
         learner("sentences", linear(0.5), rows_of(mean_vectors), sentence_vectors),
-        learner("similar threads", KERNEL, rows_of(mean_vectors), sentence_vectors),
+        _if_enough_labels(learner("similar threads", KERNEL, rows_of(mean_vectors), sentence_vectors)),
         tfidf.COMMENTS,
-        learner("shape", BOOSTED_TREES, rows_of(thread_shape)),
+        _if_enough_labels(learner("shape", BOOSTED_TREES, rows_of(thread_shape))),
         _if_with_post(learner("post", linear(0.5), _post_and_replies, sentence_vectors)),
         _if_with_post(tfidf.POST),
     ),

@@ -15,7 +15,7 @@ from fauxward.ml.features.texts import post_vectors, sentence_vectors
 from fauxward.ml.method import Method
 from fauxward.ml.methods import between
 
-USUAL = np.array([0.2, 0.1, 0.1, 0.6])  # shares of the stances, towards which a thread of few replies is drawn
+USUAL = np.array([0.22, 0.16, 0.1, 0.52])  # shares of the stances, towards which a thread of few replies is drawn
 REPLIES = 3  # that those count for
 
 
