@@ -36,6 +36,10 @@ def show(title, trial, y_pred, p, development=None):
         found = trial.point(y_pred, p, where)
         mask, y = trial.target.mask, trial.y[trial.rows][where]
         found["ece"] = metrics.curves(p[where][:, mask].sum(axis=1), mask[y])["ece"]
+        if trial.split.by == "event":
+            events, score = trial.data.table["event"].gather(trial.rows).to_numpy()[where], p[where][:, mask]
+            each = [roc_auc_score(mask[y[events == one]], score[events == one]) for one in np.unique(events)]
+            found["events' mean auc"] = round(np.mean(each), 3)
         return " ".join(f"{name} {value}" for name, value in found.items())
 
     held = f"held: {line(~development[trial.rows])} | " if development is not None else ""
@@ -59,18 +63,35 @@ def pheme():
     answers = (predict(model, early, fold.test) for model, fold in zip(models, trial.folds, strict=True))
     show("PHEME unseen event, first hour", trial, *map(np.concatenate, zip(*answers, strict=True)), development)
     faithfulness(models[0], data, [row for row in trial.folds[0].test.tolist() if 15 <= data.sizes[row] <= 60][:20])
-    run("PHEME unseen event", "comments", trial, "ensemble", development, "graph")
-    for method in list(TASKS["comments"].methods)[1:]:
-        run("PHEME unseen event", "comments", trial, method, development)
+    without_replies(trial, models)
+    for group in ("graph", "other posts"):
+        run("PHEME unseen event", "comments", trial, "ensemble", development, group)
     for title, options in (
-        ("with the post", TrainOptions(with_post=True)),
+        ("without the post", TrainOptions(with_post=False)),
         ("fast encoder", TrainOptions(encoder="fast")),
     ):
         run(f"PHEME unseen event, {title}", "comments", replace(trial, options=options), "ensemble", development)
     random = replace(trial, split=Split("random"), folds=Split("random").folds(data.table, trial.y, 0))
-    for method in ("ensemble", "fauxward", "tfidf"):
+    run("PHEME random", "comments", random, "ensemble", development)
+
+
+def without_replies(trial, models):
+    data, found = trial.data, []
+    _, y = trials.labelled(home, Request("comments", "pheme"), data.table, "post")
+    for model, fold in zip(models, trial.folds, strict=True):
+        rows = np.flatnonzero(~data.has_evidence & (data.table["event"] == fold.name).to_numpy())
+        found.append(roc_auc_score(y[rows], model.probabilities(data, rows)[:, 1]))
+    print(f"PHEME unseen event, posts with no reply | events' mean auc {np.mean(found):.3f}")
+
+
+def baselines():
+    trial = trials.trial(home, Request("comments", loaded("pheme")))
+    development = developed_on(trial.data.table["id"], 2)
+    for method in list(TASKS["comments"].methods)[1:]:
+        run("PHEME unseen event", "comments", trial, method, development)
+    random = replace(trial, split=Split("random"), folds=Split("random").folds(trial.data.table, trial.y, 0))
+    for method in ("fauxward", "tfidf"):
         run("PHEME random", "comments", random, method, development)
-    priority("pheme", trial, development)
 
 
 def encoders():
@@ -85,34 +106,21 @@ def encoders():
 
 def faithfulness(model, data, rows):
     random, cited, chance = np.random.default_rng(0), 0, 0
+    graph = model.graph(data)
     for row in rows:
-        ids, why = data.contributors(row)["id"], explain.explain(model, data, row)
+        ids, why = data.contributors(row)["id"], explain.explain(model, data, row, graph)
         kept = [np.ones(len(ids), bool), ~ids.is_in([each["id"] for each in why["evidence"]]).to_numpy()]
         kept += [random.permutation(len(ids)) >= 5 for _ in range(10)]
-        p = expit(explain.odds(model, data, row, sparse.csr_array(np.array(kept))))
+        p = expit(explain.odds(model, data, row, sparse.csr_array(np.array(kept)), graph))
         cited, chance = cited + abs(p[1] - p[0]), chance + np.abs(p[2:] - p[0]).mean()
     print(f"Removing the five cited comments moves the score {cited / chance:.1f}x as much as five at random")
-
-
-def priority(dataset, trial, development):
-    posts, rows = home.overview(dataset), (trial.y >= 0) & ~development
-    truth = trial.target.mask[trial.y[rows]]
-    for name, order in (
-        ("review priority", posts["priority"]),
-        ("engagement", posts["comments"] + posts["likes"].fill_null(0)),
-    ):
-        order = order.to_numpy()[rows]
-        print(
-            f"{dataset}, {name} | AUC {roc_auc_score(truth, order):.3f}, precision in the top 20 "
-            f"{truth[np.argsort(-order)[:20]].mean():.2f}"
-        )
 
 
 def veracity():
     trial = trials.trial(home, Request("comments", loaded("pheme9"), "veracity", ["false", "true"], group_by="story"))
     for method in ("ensemble", "tfidf"):
         run("PHEME false or true, unseen story", "comments", trial, method, developed_on(trial.data.table["story"], 2))
-    trial = trials.trial(home, Request("comments", loaded("re"), split="given", options=TrainOptions(with_post=True)))
+    trial = trials.trial(home, Request("comments", loaded("re"), split="given"))
     for method in ("ensemble", "tfidf"):
         run("RumourEval 2019, given split", "comments", trial, method)
 
@@ -121,7 +129,6 @@ def ced():
     trial = trials.trial(home, Request("comments", loaded("ced")))
     for method in ("ensemble", "fauxward", "tfidf"):
         run("CED latest 20%", "comments", trial, method)
-    priority("ced", trial, developed_on(trial.data.table["id"], 2))
 
 
 def wico():
@@ -210,7 +217,7 @@ def node2vec():
     print(f"github | ours {ours:.1f} s, node2vec {peer:.1f} s, {peer / ours:.0f}x; MCC {mcc[0]} against {mcc[1]}")
 
 
-PARTS = {part.__name__: part for part in (pheme, encoders, veracity, ced, wico, spreaders, users, node2vec)}
+PARTS = {part.__name__: part for part in (pheme, baselines, encoders, veracity, ced, wico, spreaders, users, node2vec)}
 
 if __name__ == "__main__":
     try:

@@ -40,6 +40,14 @@ def loaded(name):
     return name
 
 
+def analysed(name):
+    """A copy of its own, since a dataset's claims change how it is split."""
+    if (copy := f"{name}-analysed") not in home.datasets():
+        home.ingest(DATA / f"{FILES[name]}.tar.xz", copy)
+    home.analyse(copy)
+    return copy
+
+
 def developed_on(values, one_in):
     return np.array([zlib.crc32((value or "").encode()) % one_in == 0 for value in values])
 

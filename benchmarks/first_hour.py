@@ -14,7 +14,7 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 from common import SCRATCH, timed, workspace
-from corpora import VECTORS, developed_on, home, labelled_threads, loaded, with_stances
+from corpora import VECTORS, analysed, developed_on, home, labelled_threads, loaded, with_stances
 from safetensors.numpy import load_file
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 from train_stance import predicted
@@ -84,8 +84,7 @@ def claims():
     stories = pulling.posts(home, loaded("pheme9"))["id", "story"]
     events = pulling.posts(home, loaded("pheme"))["event"].unique().to_list()
     for name, title in (("pheme", "all posts"), ("pheme9", "rumours alone")):
-        home.analyse(name)
-        posts = home.overview(name).drop("story").join(stories, "id", "left").filter(c.event.is_in(events))
+        posts = home.overview(analysed(name)).drop("story").join(stories, "id", "left").filter(c.event.is_in(events))
         posts = posts.with_columns(near_copies=copies(posts["text"]))
         for found in ("claim", "near_copies"):
             held, every = np.round(b_cubed(posts, found), 3)
@@ -111,8 +110,8 @@ def aucs(posts, concern, column):
 
 
 def evidence_of(name, target):
-    home.analyse(loaded(name))
-    return findings.evidence(home, name).join(labelled_threads(name, target).posts["id", "class"], "id")
+    copy = analysed(name)
+    return findings.evidence(home, copy).join(home.labels(copy).filter(target=target)["id", "class"], "id")
 
 
 def unseen_events():
@@ -163,10 +162,10 @@ def picked_by_the_queue(data, y, pool, starter):
 
 def few_labels(draws=5):
     """Labels come from one half of an event's threads, and the figures are of the other. `swapped` gives the first."""
-    home.analyse(loaded("pheme"))
+    members = pulling.claims(home, analysed("pheme"))["id", "claim"]
     found, swapped = [], "swapped" in sys.argv
     for event, threads, starter in left_out():
-        posts = threads.posts.join(pulling.claims(home, "pheme")["id", "claim"], "id", "left", maintain_order="left")
+        posts = threads.posts.join(members, "id", "left", maintain_order="left")
         data = ThreadData.of(replace(threads, posts=posts), VECTORS)
         y, in_pool = (posts["class"] == "rumour").to_numpy().astype(int), developed_on(posts["id"], 2) != swapped
         pool, tested = (np.flatnonzero(half & data.has_evidence) for half in (in_pool, ~in_pool))
@@ -188,9 +187,9 @@ def few_labels(draws=5):
 
 
 def timing():
-    """500 threads with 10,000 replies, in a new workspace; then a hundredth more, in the same process."""
+    """500 threads with 10,000 replies, in a new workspace; then a hundredth more three times, in the same process."""
     threads = labelled_threads("pheme", "rumour")
-    posts = threads.posts.with_row_index("post").filter(c.event == "sydneysiege").sample(505, seed=0)
+    posts = threads.posts.with_row_index("post").filter(c.event == "sydneysiege").sample(515, seed=0)
     replies = threads.comments.with_columns(parent_id=pl.when(c.parent >= 0).then(c.id.gather(c.parent.clip(0))))
     replies = replies.join(posts.select(c.post.cast(pl.Int64), thread="id"), "post").filter(~c.placeholder)
     columns = "id", "author", "created_at", "text", "likes"
@@ -201,16 +200,14 @@ def timing():
         ],
         how="diagonal",
     )
-    is_late = c.thread_id.is_in(posts["id"].tail(5).implode())
+    loads = [table.filter(c.thread_id.is_in(ids.tolist())) for ids in np.split(posts["id"].to_numpy(), [500, 505, 510])]
     with workspace() as own:
         seconds = []
-        for number, part in enumerate((table.filter(~is_late), table.filter(is_late), table.filter(is_late))):
+        for number, part in enumerate(loads):
             part.write_csv(path := SCRATCH / f"part-{number}.csv")
             own.ingest(path, "event")
             seconds.append(timed(own.analyse, "event")[0])
-        print(
-            f"analyse, {own.stats('event')['comments']:,} replies | first, after a hundredth more, unchanged: {np.round(seconds, 2)} s"
-        )
+        print(f"analyse, {own.stats('event')['comments']:,} replies | first, then each 1%: {np.round(seconds, 2)} s")
 
 
 PARTS = {part.__name__: part for part in (stances, claims, priority, few_labels, timing)}

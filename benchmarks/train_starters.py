@@ -3,7 +3,7 @@
 python benchmarks/train_starters.py
 
 They learn only from sets whose terms allow it, and keep no text, word or id. Each card has the figures of events or
-sets that were left out.
+sets that were left out. Once a version is released, raise VERSION, so that stored scores are renewed.
 """
 
 import shutil
@@ -33,6 +33,7 @@ from fauxward.workflows.subjects import Request
 c = pl.col
 FOLDER = Path(__file__).parents[1] / "ml" / "shipped"
 VERACITY = Target("veracity", ["false", "true"], ["false"])
+VERSION = "1"
 BY_EVENT = Split("group", "event")
 
 
@@ -91,7 +92,8 @@ def save(model, trial, dataset, about):
     with tempfile.TemporaryDirectory() as scratch:
         store = ModelStore(Path(scratch, "models"))
         store.save("new", card, model.state | {"trained_on": pl.Series(dtype=pl.String)})
-        shutil.copytree(store.folder / "new", FOLDER / name, dirs_exist_ok=True)
+        shutil.copytree(store.folder / "new" / "1", FOLDER / name / VERSION, dirs_exist_ok=True)
+    (FOLDER / name / "current").write_text(VERSION)
     print(name, about, {key: card["evaluation"]["methods"][name][key] for key in ("auc", "macro_f1")}, flush=True)
 
 
@@ -127,14 +129,15 @@ def false(twitter):
     trial = trial_of(joined(others, labelled_threads("covid", "label")), VERACITY, Split("random"))
     model = fitted(starters.FALSE, trial)
     about = {
-        "learnt_from": "The shares of support, denial and questions under false and true rumours about COVID (Cheng "
-        "et al. 2021), and under those of RumourEval 2019 (Gorrell et al. 2019) that are neither PHEME's nor for test.",
+        "learnt_from": "The stances and wording of the replies to false and true rumours about COVID (Cheng "
+        "et al. 2021), and to those of RumourEval 2019 (Gorrell et al. 2019) that are neither PHEME's nor for test.",
         "tested": "Its evaluation is on random folds of those. On sets that it never saw, false against true, its AUC "
         f"is {auc(model, twitter, 'false', ['true'], held_half=True)} on Twitter15/16, "
         f"{auc(model, rumoureval.select(is_test), 'false', ['true'])} on RumourEval's test part, and "
         f"{auc(model, pheme, 'false', ['true'])} on PHEME.",
         "fails": "It hears only what repliers say, in English. A falsehood that nobody challenges scores low, and a "
-        "true post that a crowd calls fake scores high. Within one breaking story it is little better than chance.",
+        "true post that a crowd calls fake scores high, as does a debunk of what is false. Within one breaking "
+        "story it is no better than chance.",
     }
     save(model, trial, "COVID rumours and RumourEval", about)
 

@@ -25,6 +25,7 @@ WORDING = {
     "only_author": "nobody is known to have shared it",
     "isolated_user": "no edges and no attributes",
     "bare_post": "no text, and nothing known of its author",
+    "no_text": "the post's text is missing",
     "out_of_depth": "the starter knows breaking news, and these posts do not look like one breaking story",
     "other_graph": "the model was trained on another follower graph",
     # Why scores are stale
@@ -39,6 +40,7 @@ WORDING = {
     "denies_claim": "it denies its claim",
     "claim_disputes": "{count} others dispute its claim",
     "rumour_percent": "it reads like an unverified report (starter-rumour {count}%)",
+    "false_percent": "the replies to it and to posts like it read like those to false claims (starter-false {count}%)",
     "claim_posts": "its claim has {count} posts",
     "growth": "{count} accounts posted its claim in the data's last six hours",
     "first_hour": "{count} replies in the first hour",
@@ -52,7 +54,9 @@ WORDING = {
     "of words of doubt stand in.",
     "starter_out_of_depth": "Posts for which starter-rumour is out of its depth, and has little say: {count:,}. It "
     "knows breaking news, and they are too few or too varied to look like one breaking story.",
-    "starters_foreign": "Posts that are not in English, for which the starters have no say: {count:,}.",
+    "starter_false_out_of_depth": "Posts of a breaking story, in which starter-false cannot tell false from true, "
+    "and has little say: {count:,}.",
+    "starters_silent": "Posts on which the starters have no say, as they or nearly all others are not in English: {count:,}.",
     "untimed_posts": "Posts with no exact time, which are in no curve or first sighting: {count:,}.",
     # Why a claim is worth an alert
     "claim_growing": "new and growing: {accounts} accounts have posted it since {since} UTC",

@@ -15,7 +15,7 @@ from fauxward.core.files import remove, replacing
 from fauxward.graphdb.database import Database
 
 Values: TypeAlias = dict[str, Any]  # tables, arrays and dictionaries, by name
-LAYOUT = 4  # raise when a pull returns something else
+LAYOUT = 5  # raise when a pull returns something else
 UNREADABLE = (OSError, EOFError, ValueError, pl.exceptions.PolarsError)  # absent, or partly deleted
 READERS: dict[str, Callable[[Path], Any]] = {
     ".npy": lambda path: np.asarray(np.load(path, "c")),

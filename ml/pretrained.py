@@ -68,7 +68,7 @@ class Pretrained:
         return f"{weights} {weights.stat().st_mtime_ns} {self.pooling} {self.prefix}{adapter}"
 
     def embed(self, **inputs: Tensor) -> Tensor:
-        """A vector for each row of the model's own inputs, such as `input_ids` and `attention_mask`, or `pixel_values`."""
+        """A vector for each row of the model's own inputs: `input_ids` and `attention_mask`, or `pixel_values`."""
         network = _network(self.folder, self.adapter)
         placed = {
             name: each.to(device(), network.dtype if each.is_floating_point() else None)

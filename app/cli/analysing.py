@@ -37,7 +37,7 @@ def claims(
 @command("claim")
 def claim(
     id: ClaimId,
-    dataset: Annotated[str | None, Option("--dataset", "-d", help="Needed if several have a claim of this id.")] = None,
+    dataset: Annotated[str | None, Option("--dataset", "-d", help="By default the one that has the claim.")] = None,
     target: Target = None,
 ) -> Result:
     """Show a claim: its first sighting, its spread, who carried it, and its denials and questions."""

@@ -50,7 +50,7 @@ class AnalysingCommands(Base):
         }
 
     def claim(self, id: str, dataset: str | None = None, *, target: str | None = None) -> Claim:
-        """One claim in full. The dataset may be left out if no other has a claim of that id."""
+        """One claim in full. Its id says which dataset it is of."""
         from fauxward.workflows import claims
 
         return claims.claim(self, dataset or claims.dataset_of(self, id), id, target)

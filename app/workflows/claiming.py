@@ -33,7 +33,7 @@ def update(workspace: Base, dataset: str) -> int:
         posts = posts.with_columns(digests).join(
             kept.select("id", "claim", "denies", "by"), "id", "left", maintain_order="left"
         )
-        made, placed = last.get("made", 0) if last else 0, stored.clear()
+        made, placed = claims.made(db), stored.clear()
         if posts["claim"].has_nulls():
             placed, made = _placed(workspace, dataset, posts, made)
         elif last and kept.height == stored.height:
@@ -108,8 +108,7 @@ def split(workspace: Base, dataset: str, id: str, posts: Sequence[str], by: str 
         moved, staying = _posts_of(workspace, dataset, id, posts)
         if not staying:
             raise InputError(f"Those are all the posts of {id}. Leave at least one in it.")
-        last = analyses.last_run(workspace.db, dataset, "claims")
-        made = 1 + (last.get("made", 0) if last else 0)
+        made = claims.made(workspace.db) + 1
         denies = c.denies & ~c.denies.all()  # with nothing left to deny, that is what they assert
         with claims.editing(workspace.db, dataset, {"made": made}) as write:
             claims.place(write, moved.with_columns(claim=pl.lit(f"{CLAIM}{made}"), by=_person(by), denies=denies))

@@ -90,14 +90,9 @@ def with_words(workspace: Base, dataset: str, rows: pl.DataFrame, text: str) -> 
 
 
 def dataset_of(workspace: Base, id: str) -> str:
-    if len(found := claims.datasets_with(workspace.db, id) if workspace.has_store else []) != 1:
-        where = (
-            f"is in {' and '.join(found)}. Name the dataset"
-            if found
-            else "is in no dataset. `fauxward claims` lists them"
-        )
-        raise InputError(f"The claim '{id}' {where}.")
-    return found[0]
+    if not (found := workspace.has_store and claims.dataset_of(workspace.db, id)):
+        raise InputError(f"No dataset has a claim '{id}'. `fauxward claims` lists them.")
+    return found
 
 
 def claim(workspace: Base, dataset: str, id: str, target: str | None = None) -> Claim:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import polars as pl
 
 from fauxward.base import Base
@@ -15,6 +16,7 @@ from fauxward.graphdb import runs, scores
 from fauxward.graphdb.cache import Earlier
 from fauxward.graphdb.read.threads import changed_posts
 from fauxward.ml.state import State
+from fauxward.ml.text.english import is_english
 from fauxward.output.tablefiles import check_table_path, write_table
 from fauxward.runtime.distributed import map_parts
 from fauxward.workflows import pulling, resolver
@@ -22,6 +24,7 @@ from fauxward.workflows.subjects import Request, subjects_of
 
 c = pl.col
 Shared: TypeAlias = tuple[Request, Card, State]  # by all parts of one run
+FEW_IN_ENGLISH = 0.02
 UNMOVED = 1e-4
 PART, MOST_PARTS = 250, 1000  # the least posts in a part of the work for Ray, and the most parts
 
@@ -97,6 +100,11 @@ def score(
 
 
 def score_as_evidence(workspace: Base, starter: str, dataset: str) -> int:
+    """Not run at all while next to no post is in English, which spares such a dataset a second encoder."""
+    if not _last_run(workspace, dataset, workspace.store.card(starter)):
+        texts = pulling.posts(workspace, dataset)["text"]
+        if is_english(texts, np.arange(len(texts))).sum() <= FEW_IN_ENGLISH * len(texts):
+            return 0
     return score(workspace, starter, dataset, changed=True, as_evidence=True)["scored"]
 
 

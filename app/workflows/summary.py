@@ -4,8 +4,8 @@ import polars as pl
 
 from fauxward.base import Base
 from fauxward.core.results.claims import Summary
-from fauxward.core.statements import WORDING, statement
-from fauxward.workflows import claims, findings, resolver
+from fauxward.core.statements import statement
+from fauxward.workflows import claims, findings
 
 c = pl.col
 LEADING = 5
@@ -25,11 +25,12 @@ def of_dataset(workspace: Base, dataset: str) -> Summary:
     if read := counts["read"]:
         found.append(statement("found_stances", replies=read, denials=counts["denials"], questions=counts["questions"]))
     limits = [statement("unread_replies", count=counts["unread"])] if counts["unread"] else []
-    run = findings.starter_run(workspace, dataset, "starter-rumour")
-    caveats = resolver.table(workspace, dataset, run)["caveat"]
-    for caveat, kind in (("out_of_depth", "starter_out_of_depth"), ("foreign_post", "starters_foreign")):
-        if count := int((caveats == WORDING[caveat]).sum()):
-            limits.append(statement(kind, count=count))
+    if count := posts.filter(~c.in_depth).height:
+        limits.append(statement("starter_out_of_depth", count=count))
+    if count := posts.filter("in_depth").height:
+        limits.append(statement("starter_false_out_of_depth", count=count))
+    if count := posts.filter(c.typicality.is_not_null(), c.starter_rumour.is_null()).height:
+        limits.append(statement("starters_silent", count=count))
     if count := posts.filter(~c.placeholder, claims.EXACT.is_null()).height:
         limits.append(statement("untimed_posts", count=count))
     return {"dataset": dataset, "found": found, "limits": limits, "claims": listed.head(LEADING).to_dicts()}

@@ -49,6 +49,7 @@ def train(
 def retrain(workspace: Base, reference: str, dataset: str | None, *, promote: bool) -> Challenge:
     """Train a new version in the way that the named one was trained, and judge it against the one in use."""
     card = workspace.store.card(reference)
+    workspace.store.check_name(card["name"])
     request = Request.of(card, dataset=dataset or card["dataset"])
     return Training.of(workspace, request, card["name"], card["method"], tested=True).challenge(promote=promote)
 

@@ -66,6 +66,8 @@ def trial(workspace: Base, request: Request, *, strict: bool = True) -> Trial:
         if own.is_empty() and "post" in found["of"]:
             return _spreaders(workspace, request, data)
     target, y = labelled(workspace, request, data.table, task.of)
+    if count := int((y[~data.has_evidence] >= 0).sum()):
+        say(f"Labels that are left out, for {statement(data.no_evidence)['text']}: {count:,}.")
     y[~data.has_evidence] = -1
     _require_two_classes(y, target, data)
     split = choose_split(data.table, y, request.split, request.group_by, of=task.of)

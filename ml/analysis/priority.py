@@ -22,6 +22,7 @@ WORTH_TELLING = dict.fromkeys(doubts.KINDS, 1) | {  # the least count of each ki
     "denies_claim": 1,
     "claim_disputes": 2,
     "rumour_percent": 60,
+    "false_percent": 60,
     "claim_posts": 3,
     "growth": 3,
     "first_hour": 10,
@@ -51,14 +52,20 @@ def _with_claims(posts: pl.DataFrame) -> pl.DataFrame:
         denies_claim=c.denies.cast(pl.Int64),
         claim_disputes=pl.when(asserts).then(c.claim_deniers - c.disputes).otherwise(0),
         claim_doubt=pl.when(asserts).then("claim_doubt").otherwise(0),
+        false_percent=pl.when(~c.in_depth & asserts).then((100 * c.starter_false).round().cast(pl.Int64)),
         rumour_percent=pl.when(c.in_depth & asserts).then((100 * c.starter_rumour).round().cast(pl.Int64)),
     )
 
 
 def review_priority(evidence: pl.DataFrame) -> pl.DataFrame:
     """The `Findings.evidence`, with each post's `priority` from 0 to 100, its `reasons`, and the counts behind them."""
-    say = pl.when("in_depth").then(1).otherwise(OUT_OF_DEPTH)
-    starters = STARTER_FALSE * _log_odds(c.starter_false) + STARTER_RUMOUR * say * _log_odds(c.starter_rumour)
+    breaking = c.in_depth.fill_null(
+        False
+    )  # starter-rumour knows only a breaking story, and starter-false only the rest
+    starters = pl.sum_horizontal(
+        STARTER_RUMOUR * _log_odds(c.starter_rumour) * pl.when(breaking).then(1).otherwise(OUT_OF_DEPTH),
+        STARTER_FALSE * _log_odds(c.starter_false) * pl.when(breaking).then(OUT_OF_DEPTH).otherwise(1),
+    )
     points = (
         BASE
         + pl.when(c.starter_false.is_null()).then(DOUBT_ALONE).otherwise(DOUBT) * c.doubt.sqrt()

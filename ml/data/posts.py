@@ -10,6 +10,7 @@ from fauxward.core import statements
 from fauxward.core.tables import Array
 from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.state import State
+from fauxward.ml.text.encoders import cleaned
 
 ALIKE = 0.3  # the likeness from which another post can stand in for a post's replies
 BREAKING = 0.06  # events left out of a starter's training have 0.08 to 0.15, and mixed news or a year's topic 0.04
@@ -46,23 +47,37 @@ class PostGraph(Subjects):
         self.is_whole = is_whole  # whether it has all posts of its events, and may use them all
 
     @property
+    def has_text(self) -> Array:
+        return (cleaned(self.table["text"]) != "").to_numpy()
+
+    @property
     def events(self) -> Array:
         return self.table["event"].rank("dense").fill_null(0).to_numpy()
 
     def caveats_beside(self, own: pl.Series, model: State) -> pl.Series:
-        """A post's `own` caveat, unless it is for want of comments that a post like it makes up for."""
-        has_company = pl.Series(self.neighbours.closeness[:, 0] >= ALIKE)
-        caveat: pl.Expr = pl.when(~(has_company & (own == statements.WORDING[self.no_evidence]))).then(own)
-        if "breaking_news" in model:
-            is_other = pl.Series(self.like_breaking_news(model["breaking_news"]) < BREAKING)
-            caveat = caveat.fill_null(pl.when(is_other).then(statements.column("out_of_depth")))
-        return pl.select(caveat).to_series()
+        """A post's `own` caveat, unless it is for want of comments that a post like it makes up for.
+
+        A model of `breaking_news` needs no comments, but the post's text, and an event of the kind that it knows.
+        """
+        is_wanting = (own == statements.WORDING[self.no_evidence]) & pl.Series(self.has_text)
+        if "breaking_news" not in model:
+            return pl.select(
+                pl.when(~(is_wanting & pl.Series(self.neighbours.closeness[:, 0] >= ALIKE))).then(own)
+            ).to_series()
+        is_other = pl.Series(self.like_breaking_news(model["breaking_news"]) < BREAKING)
+        return pl.select(
+            pl.coalesce(
+                pl.when(~is_wanting).then(own),
+                pl.when(pl.Series(~self.has_text)).then(statements.column("no_text")),
+                pl.when(is_other).then(statements.column("out_of_depth")),
+            )
+        ).to_series()
 
     def like_breaking_news(self, direction: Array) -> Array:
         """For each post: how far its event keeps to one subject, times how far that lies in the `direction` of news."""
-        found, events = np.zeros(len(self)), self.events
-        for event in np.flatnonzero(np.bincount(events) >= FEWEST):
-            mean = self.evidence["vector"][events == event].mean(axis=0, dtype=np.float32)
+        found, events, has_text = np.zeros(len(self)), self.events, self.has_text
+        for event in np.flatnonzero(np.bincount(events[has_text]) >= FEWEST):
+            mean = self.evidence["vector"][(events == event) & has_text].mean(axis=0, dtype=np.float32)
             found[events == event] = np.linalg.norm(mean) * (mean @ direction)
         return found
 

@@ -46,7 +46,8 @@ class Subjects(HoldsFeatures):
 
     def caveats(self, model: State) -> pl.Series:
         """For each subject, the first reason why its score rests on too little, or null."""
-        reasons = {self.no_evidence: ~self.has_evidence} | self.doubts(model)
+        wanting, doubts = {self.no_evidence: ~self.has_evidence}, self.doubts(model)
+        reasons = doubts | wanting if "between" in model else wanting | doubts  # other posts may make up for that want
         worded = (pl.when(pl.Series(holds)).then(statements.column(kind)) for kind, holds in reasons.items())
         return pl.select(pl.coalesce(worded)).to_series()
 

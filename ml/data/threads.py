@@ -14,7 +14,7 @@ from fauxward.ml.data.early import as_of, is_time
 from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.data.tables import Tables
 from fauxward.ml.state import State
-from fauxward.ml.text import language
+from fauxward.ml.text import english, language
 from fauxward.ml.text.encoders import cleaned
 from fauxward.ml.text.texts import Texts
 
@@ -100,8 +100,7 @@ class ThreadData(Subjects):
     def doubts(self, model: State) -> dict[str, Array]:
         if "vocabulary" in model:
             return {"foreign_comments": language.is_foreign(model["vocabulary"], self.texts.terms, self.membership)}
-        english = language.is_english(self.post_texts.values, self.table["event"].rank("dense").fill_null(0).to_numpy())
-        return {"foreign_post": ~english}  # a starter keeps no words
+        return {"foreign_post": ~english.of_threads(self.threads)[0]}  # a starter keeps no words
 
     def contributors(self, row: int) -> pl.DataFrame:
         return self.comments[self.starts[row] : self.starts[row + 1]].select("id", "author", "text")

@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 from fauxward.core.tables import Array
 from fauxward.ml.linalg import unit
 from fauxward.ml.text import particulars
+from fauxward.ml.text.encoders import cleaned
 
 c = pl.col
 BLOCK = 5000  # posts that are all compared with each other; memory grows with its square, and not with the dataset's
@@ -49,9 +50,7 @@ class Likeness:
         """With `so_far`, what is common and which words are rare is judged for each post by those up to its time."""
         table = posts.select(
             row=pl.int_range(pl.len()),
-            event=pl.when(pl.Series(np.asarray(vectors.any(axis=1))))
-            .then(c.event.fill_null("").rank("dense"))
-            .fill_null(0),
+            event=pl.when(cleaned(posts["text"]) != "").then(c.event.fill_null("").rank("dense")).fill_null(0),
             seconds=pl.when(~c.time_estimated).then(c.created_at.dt.epoch("s")).cast(pl.Float64),
             stem=particulars.stems(c.text),
             count=particulars.counts(c.text),
@@ -128,6 +127,7 @@ def _centred(vectors: Array, in_time: pl.DataFrame, *, so_far: bool) -> Array:
                 centred[chunk], total, count = unit(own - totals / (counts + PRIOR)), totals[-1], count + len(own)
             else:
                 centred[chunk] = unit(own - total / (count + PRIOR))
+    centred[~vectors.any(axis=1)] = 0  # the encoder knows none of its words
     return centred
 
 

@@ -25,13 +25,14 @@ NEAREST, RANKS = 15, [0, 2, 7, 14]
 LEAST = 0.1  # the likeness from which two posts are joined
 
 
-@block("post", kept_on=ON_POST_TEXTS)
+@block("post", ablate=lambda style: np.full_like(style, np.nan), kept_on=ON_POST_TEXTS)
 def post_style(features: Features[Any]) -> Array:
-    """How a post is written, which carries over to other events better than what it is about."""
+    """How a post is written, which carries over to other events better than what it is about. NaN with no text."""
     texts = features.data.post_texts.values
     letters = texts.str.len_chars().to_numpy()
     capitals = texts.str.count_matches(r"\p{Lu}").to_numpy() / letters.clip(1)
-    return np.column_stack([np.log1p(signs.count(texts, signs.STYLE).to_numpy()), np.log1p(letters), capitals])
+    style = np.column_stack([np.log1p(signs.count(texts, signs.STYLE).to_numpy()), np.log1p(letters), capitals])
+    return np.where(letters[:, None] > 0, style, np.nan)
 
 
 @block()
@@ -66,7 +67,8 @@ def _alone(found: Neighbours) -> Neighbours:
 
 @block("other posts", ablate=_alone, kept_on=ON_POST_TEXTS)
 def neighbours(features: Features[ThreadData], earlier_only: bool) -> Neighbours:
-    return find_neighbours(features.data.table, post_vectors(features), earlier_only=earlier_only)
+    found = find_neighbours(features.data.table, post_vectors(features), earlier_only=earlier_only)
+    return _alone(found) if np.isnan(post_style(features)).all() else found  # as when the post is left out
 
 
 @block()
@@ -95,17 +97,19 @@ def topics(features: Features[PostGraph]) -> Array:
 
 
 def _columns(graph: PostGraph) -> Array:
-    return np.hstack([graph.evidence["logits"], graph.evidence["signs"], graph.neighbours.closeness])
+    closeness = np.where(graph.has_text[:, None], graph.neighbours.closeness, np.nan)
+    return np.hstack([graph.evidence["logits"], graph.evidence["signs"], closeness])
 
 
 def _fit_scaler(features: Features[PostGraph], split: TrainingSplit) -> State:
-    columns = _columns(features.data)[split.train]
-    deviation = columns.std(axis=0)
-    return {"mean": columns.mean(axis=0), "scale": np.where(deviation > 1e-6, deviation, np.inf).astype(np.float32)}
+    columns = np.ma.masked_invalid(_columns(features.data)[split.train])
+    mean, deviation = columns.mean(axis=0).filled(0), columns.std(axis=0).filled(0)
+    return {"mean": mean, "scale": np.where(deviation > 1e-6, deviation, np.inf).astype(np.float32)}
 
 
 @block(fit=_fit_scaler)
 def node_features(features: Features[PostGraph]) -> Tensor:
+    """What is unknown counts as usual."""
     scaler = features.state(node_features)
     standardised = ((_columns(features.data) - scaler["mean"]) / scaler["scale"]).clip(-4, 4)
-    return torch.from_numpy(standardised.astype(np.float32)).to(device())
+    return torch.from_numpy(np.nan_to_num(standardised).astype(np.float32)).to(device())

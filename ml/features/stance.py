@@ -15,7 +15,7 @@ from fauxward.ml import shipped
 from fauxward.ml.linalg import batches, unit
 from fauxward.ml.pretrained import ENGLISH
 from fauxward.ml.state import State
-from fauxward.ml.text import cues, language
+from fauxward.ml.text import cues, english
 from fauxward.ml.text.encoders import cleaned
 from fauxward.ml.text.transformer import Transformer
 
@@ -99,10 +99,7 @@ def say(threads: Threads) -> Array:
 
 def is_readable(threads: Threads) -> Array:
     """Whether each reply has words, and in English."""
-    texts = pl.concat([threads.posts["text"], threads.comments["text"]])
-    thread = np.append(np.arange(threads.posts.height), threads.comments["post"])
-    has_words = (cleaned(threads.comments["text"]) != "").to_numpy()
-    return np.asarray(language.is_english(texts, thread)[threads.posts.height :] & has_words)
+    return np.asarray(english.of_threads(threads)[1] & (cleaned(threads.comments["text"]) != "").to_numpy())
 
 
 def probabilities(threads: Threads, vector_folder: Path | None, folder: Path = shipped.STANCE) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from fauxward.core.tables import Array
@@ -12,11 +13,15 @@ from fauxward.ml.estimators.linear import linear
 from fauxward.ml.features import stance
 from fauxward.ml.features.block import Features, block
 from fauxward.ml.features.texts import post_vectors, sentence_vectors
+from fauxward.ml.linalg import unit
 from fauxward.ml.method import Method
 from fauxward.ml.methods import between
+from fauxward.ml.text.encoders import encode
+from fauxward.ml.text.texts import Texts
 
 USUAL = np.array([0.22, 0.16, 0.1, 0.52])  # shares of the stances, towards which a thread of few replies is drawn
 REPLIES = 3  # that those count for
+NEAREST = 20
 
 
 @block("words")
@@ -30,11 +35,26 @@ def stance_shares(features: Features[ThreadData]) -> Array:
     return np.asarray(np.log(shares / USUAL)[:, : stance.COMMENT])
 
 
+@block("words")
+def first_replies(features: Features[ThreadData]) -> Array:
+    """A row a thread: the mean sentence vector of the English replies nearest to the post, which spares the rest."""
+    data = features.data
+    nearest = data.comments.select(pl.col("depth").rank("ordinal").over("post") <= NEAREST).to_series().to_numpy()
+    rows = np.flatnonzero(nearest & stance.is_readable(data.threads))
+    texts = Texts(data.comments["text"].gather(rows), data.texts.vector_folder)
+    weights = stance.say(data.threads)[rows].astype(np.float32)
+    sums = sparse.csr_array((weights, (data.post[rows], np.arange(len(rows)))), (len(data), len(rows)))
+    return unit(sums @ encode(features.state(sentence_vectors), texts).astype(np.float32))
+
+
 POST = replace(learner("post", linear(0.5), rows_of(post_vectors), sentence_vectors), needs_evidence=False)
 RUMOUR = Method("starter-rumour", (POST,), 5, between=Method("between posts", (between.NETWORK,)))
 FALSE = Method(
     "starter-false",
-    (learner("stances", linear(0.1), rows_of(stance_shares), sentence_vectors),),
+    (
+        learner("stances", linear(0.1), rows_of(stance_shares), sentence_vectors),
+        learner("replies", linear(0.1), rows_of(first_replies), sentence_vectors),
+    ),
     5,
     between=Method("between posts", (between.AVERAGED,)),
 )

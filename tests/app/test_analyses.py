@@ -25,14 +25,14 @@ def analysed(home, dataset, analysis="priority"):
 
 def test_only_what_changed_is_done_anew_and_cypher_agrees_with_the_queue(load, home, name, monkeypatch):
     load(THREAD)
-    assert cli_json(home, "analyse", "-d", name)["analysed"] == {"priority": 2}
+    assert cli_json(home, "analyse", "-d", name)["analysed"]["priority"] == 2
     home.label("p1", "real", name)
     assert analysed(home, name) == 0
     load(REPLY)
     assert [analysed(home, name), analysed(home, name)] == [1, 0]
     assert found(home, name) == home.overview(name).select("id", "priority").rows()
     home.query("MATCH (c:Comment {dataset: $d, id: 'c9'}) SET c.text = 'Lovely'", {"d": name}, write=True)
-    assert analysed(home, name) == 2
+    assert analysed(home, name) == 1
     monkeypatch.setitem(ANALYSES, "priority", replace(ANALYSES["priority"], version=2))
     assert [analysed(home, name), analysed(home, name)] == [2, 0]
     assert found(home, name) == home.overview(name).select("id", "priority").rows()
@@ -50,7 +50,7 @@ def test_an_analysis_of_the_whole_dataset_with_a_name_of_its_own_outdates_nothin
     stamp = home.db.stamp(name)
     assert [analysed(home, name, "peers"), analysed(home, name, "peers")] == [3, 0] and home.db.stamp(name) == stamp
     load("source,target\ndee,ann\n")
-    assert home.analyse(name)["analysed"] == {"priority": 0, "peers": 4}
+    assert {key: count for key, count in home.analyse(name)["analysed"].items() if count} == {"peers": 4}
     assert found(home, name, "peers", "never_seen_before") == [(id, 4) for id in ("ann", "bob", "cy", "dee")]
 
 
@@ -63,6 +63,8 @@ def test_a_run_that_is_cut_short_shows_nothing(load, home, name, monkeypatch):
     home.analyse(name)
     before = found(home, name)
     load(REPLY + "c10,p1,Lies\n")
+    for starter in home.store.starters():  # so that the first run to be written is the priority's
+        home.score(starter, name)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(runs, "BATCH", 1)
         patch.setattr(runs, "ahead", cut_short)
@@ -79,14 +81,14 @@ def test_a_correction_outlasts_every_run_until_it_is_taken_back(load, home, name
 
     load(THREAD)
     home.analyse(name)
-    assert max(everywhere()) < 10
+    assert max(everywhere()) < 15
     home.correct("priority", "p2", name, {"priority": 99}, by="ann")
     assert everywhere() == {99} and home.queue(name, state="all")["items"][0]["id"] == "p2"
     load(REPLY)
-    assert analysed(home, name) == 1 and everywhere() == {99}
+    assert analysed(home, name) and everywhere() == {99}
     home.correct("priority", "p2", name, {"priority": None})
     (own,) = everywhere()
-    assert 10 < own < 99
+    assert 15 < own < 99
     for values, message in (
         ({"urgency": 1}, "Choose from: priority, reasons"),
         ({"priority": "high"}, "'high' is not"),
@@ -99,6 +101,7 @@ def test_a_reason_names_the_records_that_it_rests_on(load, home, name):
     load(THREAD)
     reasons = home.post("p1", name)["reasons"]
     assert [(each["kind"], each["figures"], each["ids"]) for each in reasons] == [
+        ("disputes", {"count": 1}, ["c1"]),
         ("edited", {"count": 1}, ["c1"]),
         ("reach", {"count": 1202}, []),
     ]

@@ -31,12 +31,14 @@ def test_a_report_with_its_curve_ablations_and_page(demo, tmp_path):
     ablated = demo.evaluate("comments", "demo", method="tfidf", ablations=True)
     assert (ablated["protocol"], ablated["folds"], ablated["ablations"]["words"]["mcc"]) == ("unseen event", 4, 0)
     at_random = demo.evaluate("comments", "demo", method="majority", split="random")
-    assert ablated["near_duplicates"] == 0 < at_random["near_duplicates"]
+    assert ablated["near_duplicates"] == 0 == at_random["near_duplicates"]  # it is analysed, so claims stay whole
 
 
-@pytest.mark.parametrize("model", ["demo", "demo-ensemble"])
-def test_a_saved_model_is_blind_to_the_post_and_to_other_threads(model, demo, load, name, tmp_path):
-    whole = scores(demo, model, "demo", tmp_path).head(5)
+@pytest.mark.parametrize("how", [("--method", "fauxward"), ("--without-post",)])
+def test_a_saved_model_is_blind_to_the_post_and_to_other_threads(how, demo, load, name, tmp_path):
+    load(generator.threads(60).write_csv(), dataset=(model := f"{name}-blind"))
+    cli_json(demo, "train", "comments", "-d", model, "--name", model, "--encoder", "lsa", "--no-evaluate", *how)
+    whole = scores(demo, model, model, tmp_path).head(5)
     table = generator.threads().filter(c.id.str.slice(0, 8).is_in(whole["id"].implode())).reverse()
     load(
         table.with_columns(
@@ -80,7 +82,7 @@ def test_later_rows_leave_an_earlier_score_unchanged(moment, demo, load, name, t
 def test_too_little_evidence_has_its_reason(demo, load, name, tmp_path):
     load(THREAD + "p3,,p3,d,,x,,\nc3,p3,p3,e,,这张照片是假的大家不要相信,,\n")
     found = scores(demo, "demo-ensemble", name, tmp_path).select(c.predicted.is_null(), "too_little_evidence").rows()
-    assert found[1:] == [(True, "no comments"), (False, "the comments' language is unlike the training data")]
+    assert found[1:] == [(False, "no comments"), (False, "the comments' language is unlike the training data")]
     latest = "MATCH (p:Post {dataset: $d, id: 'p2'})-[s:SCORED]->(r:ScoreRun) RETURN s.caveat, r.model, r.version"
     assert rows(demo, latest, d=name) == [("no comments", "demo-ensemble", 1)]
 

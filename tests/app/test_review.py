@@ -36,7 +36,7 @@ def test_the_queue_without_a_model_ranks_by_visible_signs(load, home, name):
         "priority",
         [("p1", 1), ("p2", 0)],
     )
-    assert found["items"][0]["reasons"].startswith("of 2 replies, 1 speak of an edited or old image")
+    assert found["items"][0]["reasons"].startswith("of 2 who replied, 1 dispute it, 1 speak of an edited or old image")
     load("id,parent_id,text\nc7,p2,Fake! https://snopes.com/x\n")
     assert [item["id"] for item in home.queue(name, state="new")["items"]] == ["p2"]
     assert home.queue(name, state="all")["items"][0]["id"] == "p2"

@@ -64,6 +64,11 @@ def used(fresh, tmp_path):
     fresh.label(SECRET, "spreader", "used", of="user", note=SECRET)
     fresh.analyse("used")
     fresh.correct("priority", SECRET, "used", {"reasons": SECRET})
+    claim = fresh.rename_claim(fresh.post(SECRET, "used")["post"]["claim"], SECRET, "used")["claim"]["id"]
+    fresh.label(claim, "genuine", "used", note=SECRET)
+    first, second = (fresh.post(id, "used")["post"]["claim"] for id in ("post-001", "post-002"))
+    fresh.set_side(fresh.merge_claims(first, second, "used")["claim"]["id"], ["post-002"], "used", denies=True)
+    fresh.set_stance("reply", "query", "used")
     fresh.forget("used", post="post-039")
     declare(
         fresh, "used", '{step = "score", model = "m"}, {step = "alert", model = "m", threshold = 0, file = "../alerts"}'
@@ -72,7 +77,7 @@ def used(fresh, tmp_path):
     fresh.queries("mine", "RETURN 1")
     (fresh.path / "settings.toml").write_text("stale_hours = 5")
     fresh.export("used", tmp_path / "posts.csv")
-    (fresh.folder("cache") / "vectors").mkdir()
+    (fresh.folder("cache") / "vectors").mkdir(exist_ok=True)
     (fresh.path / "cache/vectors/file").write_text(SECRET)
     with fresh.upload_folder():
         fresh.in_background()

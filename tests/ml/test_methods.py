@@ -27,7 +27,7 @@ def telling():
     """Under a false post, more replies dispute it; its own words tell too, and its author writes only false ones."""
     is_false = c.label == "fauxtography"
     table = threads(320).with_columns(
-        author=pl.when(IS_POST).then(pl.format("{} {}", is_false, c.author.str.tail(1))).otherwise("author"),
+        author=pl.when(IS_POST).then(pl.format("{} {}", is_false, c.author.str.len_chars())).otherwise("author"),
         text=pl.when(IS_POST & is_false).then(c.text + " shocking! unbelievable!").otherwise("text"),
     )
     return trial("comments", table, ("time",))
