@@ -56,7 +56,8 @@ WORDING = {
     "knows breaking news, and they are too few or too varied to look like one breaking story.",
     "starter_false_out_of_depth": "Posts of a breaking story, in which starter-false cannot tell false from true, "
     "and has little say: {count:,}.",
-    "starters_silent": "Posts on which the starters have no say, as they or nearly all others are not in English: {count:,}.",
+    "starters_silent": "Posts on which the starters have no say, as they or "
+    "nearly all others are not in English: {count:,}.",
     "untimed_posts": "Posts with no exact time, which are in no curve or first sighting: {count:,}.",
     # Why a claim is worth an alert
     "claim_growing": "new and growing: {accounts} accounts have posted it since {since} UTC",

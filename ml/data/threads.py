@@ -120,7 +120,7 @@ class ThreadData(Subjects):
         start, (copy, member) = self.starts[row], kept.nonzero()
         above, offset = self.parent[start + member], copy.astype(np.int64) * kept.shape[1]
         parent = np.where(above < 0, -1, positions(pl.Series(offset + above - start), pl.Series(offset + member)))
-        comments = self.comments.drop("id", "text", "links")[start + member].with_columns(post=copy, parent=parent)
+        comments = self.comments.drop("id", "links")[start + member].with_columns(post=copy, parent=parent)
         posts = self.table[np.full(kept.shape[0], row)]
         return ThreadData(Threads(posts, comments), self.texts, Texts(posts["text"], self.texts.vector_folder))
 

@@ -29,10 +29,10 @@ def test_only_what_changed_is_done_anew_and_cypher_agrees_with_the_queue(load, h
     home.label("p1", "real", name)
     assert analysed(home, name) == 0
     load(REPLY)
-    assert [analysed(home, name), analysed(home, name)] == [1, 0]
+    assert [analysed(home, name, "stance"), analysed(home, name)] == [1, 0]
     assert found(home, name) == home.overview(name).select("id", "priority").rows()
     home.query("MATCH (c:Comment {dataset: $d, id: 'c9'}) SET c.text = 'Lovely'", {"d": name}, write=True)
-    assert analysed(home, name) == 1
+    assert analysed(home, name, "stance") == 1
     monkeypatch.setitem(ANALYSES, "priority", replace(ANALYSES["priority"], version=2))
     assert [analysed(home, name), analysed(home, name)] == [2, 0]
     assert found(home, name) == home.overview(name).select("id", "priority").rows()

@@ -150,6 +150,40 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
     assert page.elsewhere == []
 
 
+def test_from_a_load_to_a_labelled_claim_and_a_brief(page, home, load, name):
+    load(generator.threads(48).drop("label").write_csv())
+    with serving(home) as (url, _):
+        page.goto(f"{url}/claims?dataset={name}")
+        button(page, "Analyse").click()
+        expect(page.get_by_text("Claims of two or more posts")).to_be_visible(timeout=120_000)
+        first, second = home.claims(name)["claims"][:2]
+        page.get_by_role("link", name=re.compile(rf"{first['id']}$")).click()
+        expect(page.get_by_text("Its most typical wording")).to_be_visible()
+        page.get_by_role("tab", name="Rename or merge").click()
+        page.get_by_label("Find claims to merge into this one").fill(second["id"])
+        page.keyboard.press("Enter")
+        button(page, "Merge").click()
+        expect(page.get_by_test_id("stMetricValue").first).to_have_text(str(first["posts"] + second["posts"]))
+        page.get_by_label("Name", exact=True).fill("Two in one")
+        button(page, "Rename").click()
+        expect(page.get_by_role("heading", name="Two in one")).to_be_visible()
+        page.get_by_role("tab", name="Label").click()
+        button(page, "false").click()
+        expect(button(page, "Undo my label false")).to_be_visible()
+        assert set(home.labels(name)["source"]) == {"claim"}
+
+        page.get_by_role("tab", name="Denials and questions").click()
+        page.get_by_role("link", name="A reply").first.click()
+        expect(page.locator(".comment").filter(has_text=re.compile(r"deny \d+%")).first).to_be_visible()
+        page.get_by_role("link", name=f"Asserts {first['id']}").click()
+        page.get_by_role("link", name="All claims").click()
+        page.get_by_test_id("stPopoverButton").first.click()
+        with page.expect_download() as download:
+            button(page, "Download as HTML").click()
+        assert "Two in one" in download.value.path().read_text(encoding="utf-8")
+    assert page.elsewhere == []
+
+
 def test_a_post_shows_the_score_that_the_queue_showed(page, demo, load, name):
     load(generator.threads(40).drop("label").write_csv())
     for model in ("demo", "demo-ensemble"):
