@@ -1,6 +1,6 @@
 """The manual's figures for what needs no labels, or few, from the public datasets in FAUXWARD_DATA.
 
-python benchmarks/first_hour.py [stances] [claims] [priority] [few_labels] [timing]
+python benchmarks/first_hour.py [stances] [claims] [priority] [few_labels] [timing] [scale]
 
 As in `accuracy.py`, `held` is the half that no design was chosen on. A starter is trained anew without the event that
 it is tested on. The figures that a brief quotes are written to `ml/shipped/tested.json`.
@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
-from common import SCRATCH, timed, workspace
+from common import SCRATCH, peak_memory, timed, workspace
 from corpora import VECTORS, analysed, developed_on, home, labelled_threads, loaded, with_stances
 from safetensors.numpy import load_file
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
@@ -24,9 +24,12 @@ from fauxward.core.classes import STANCES
 from fauxward.core.text import copies
 from fauxward.ml import shipped
 from fauxward.ml.analysis import doubts
+from fauxward.ml.analysis.claims import assign
 from fauxward.ml.analysis.priority import review_priority
 from fauxward.ml.data.threads import ThreadData
 from fauxward.ml.features import stance
+from fauxward.ml.features.likeness import Likeness
+from fauxward.ml.linalg import unit
 from fauxward.ml.methods import comments, starters, tfidf
 from fauxward.ml.model import RUMOURS, Model
 from fauxward.ml.state import TrainOptions
@@ -210,7 +213,35 @@ def timing():
         print(f"analyse, {own.stats('event')['comments']:,} replies | first, then each 1%: {np.round(seconds, 2)} s")
 
 
-PARTS = {part.__name__: part for part in (stances, claims, priority, few_labels, timing)}
+def generated_posts(count):
+    """Ten to a story, with generated vectors, so that the encoder is left out."""
+    random = np.random.default_rng(0)
+    story, subjects = random.integers(count // 10, size=count), random.standard_normal((200, 384), np.float32)
+    stories = subjects[np.arange(count // 10) % 200] / 2 + random.standard_normal((count // 10, 384), np.float32)
+    noisy = (
+        stories[some] + random.standard_normal((len(some), 384), np.float32) for some in np.array_split(story, 100)
+    )
+    posts = pl.DataFrame({"story": story, "own": random.integers(10**5, size=count)}).with_columns(
+        text=pl.format("a{} b{} c{}", c.story % 9973, c.story % 9967, "own"),
+        created_at=pl.from_epoch(c.story * 60 + c.own % 3600),
+        event=pl.lit("all"),
+        time_estimated=False,
+        links=pl.lit(None, pl.List(pl.String)),
+    )
+    return posts, np.vstack([unit(each).astype(np.float16) for each in noisy])
+
+
+def scale():
+    for count in (100_000, 1_000_000):
+        with peak_memory() as peak:
+            seconds, likeness = timed(Likeness.of, *generated_posts(count))
+            more, found = timed(assign, likeness, np.full(count, -1))
+        print(
+            f"{count:,} generated posts | {seconds + more:.0f} s, {peak['python']:.1f} GB, {len(set(found)):,} claims"
+        )
+
+
+PARTS = {part.__name__: part for part in (stances, claims, priority, few_labels, timing, scale)}
 
 if __name__ == "__main__":
     try:

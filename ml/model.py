@@ -160,7 +160,7 @@ class Model:
     def graph(self, data: Subjects, without: str | None = None, evidence: State | None = None) -> PostGraph:
         neighbours = posts.neighbours(Features(data, self.state["blocks"], without), data.earlier_only)
         return PostGraph(
-            data.table, evidence or self.evidence(data, without), neighbours, is_whole=not data.earlier_only
+            data.table, evidence or self.evidence(data, without), neighbours, earlier_only=data.earlier_only
         )
 
     @cached_property
@@ -181,7 +181,8 @@ class Model:
         second = Model(self.method.between, self.target, self.state["between"])
         p = second._blended(self.with_starter(graph), np.arange(len(graph)))
         if "usual" in second.state and graph.is_whole:
-            return calibration.levelled(p, graph.events, second.state["usual"])
+            times = graph.table["created_at"] if graph.earlier_only else None
+            return calibration.levelled(p, graph.events, second.state["usual"], times)
         return p
 
     def decide(self, p: Array) -> Array:
@@ -204,7 +205,7 @@ class Model:
         evidence = {each.name: each.to_numpy(writable=True) for each in threads.drop("id", "can_score", "caveat")}
         neighbours = posts.find_neighbours(table, evidence["vector"], earlier_only=earlier_only)
         graph, rows = (
-            PostGraph(table, evidence, neighbours, is_whole=not earlier_only),
+            PostGraph(table, evidence, neighbours, earlier_only=earlier_only),
             np.flatnonzero(threads["can_score"]),
         )
         p = self.over_graph(graph)[rows] if len(rows) else np.zeros((0, len(self.target.classes)))

@@ -1,5 +1,6 @@
 """Self-contained HTML pages. Jinja escapes every value, and the pages' policy forbids fetching anything."""
 
+import re
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +20,7 @@ def write_page(template: str, path: Path, **values: Any) -> None:
     pages = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
     pages.tests["web_address"] = is_web_address
     pages.filters["figure"] = lambda value: "–" if value is None else f"{value:.3f}"
+    pages.filters["without_links"] = lambda text: re.sub(r"\s*(?:https?://|\S*\[link-)\S+", "", text) or text
     pages.filters["number"] = "{:,}".format
     pages.filters["percent"] = "{:.0%}".format
     pages.filters["time"] = lambda value: f"{value.day} {value:%b %Y, %H:%M} UTC"

@@ -18,6 +18,7 @@ EXACT = pl.when(~c.time_estimated).then("created_at")
 ACCOUNT = pl.coalesce("author", "id")
 ORDERS = {"priority": c.weight, "posts": c.posts, "reach": c.reach, "denials": c.denials, "new": c.first_seen}
 QUOTED, CARRIERS, MOST_READ, MOST_POINTS = 5, 5, 300, 200
+BY_WORD_LIST = 0.3  # how sure a reply with no stance is taken to be
 GROWING, DISPUTED, DISPUTED_SHARE = 5, 3, 0.1  # accounts that assert it; that deny it, and their share of the repliers
 
 
@@ -139,7 +140,14 @@ def _quotes(workspace: Base, dataset: str, posts: pl.DataFrame) -> tuple[list[Ro
     replies = threads.comments.select("author", "text", "created_at", "likes").hstack(doubts.of_replies(threads))
     replies = replies.with_columns(post=threads.posts["id"].gather(replies["post"]))
     words = c.text.str.replace_all(r"@\w+|http\S+", "").str.len_chars().clip(1, 100)
-    merit = c.sureness**3 / c.depth * words.sqrt() * (1 + c.fact_checks) * (c.likes.fill_null(0).clip(0) + 10).log()
+    sureness = pl.when(c.stance.is_null()).then(BY_WORD_LIST).otherwise("sureness")
+    merit = (
+        sureness**3
+        * (1 + c.has_phrase + c.fact_checks)
+        * words.sqrt()
+        * (c.likes.fill_null(0).clip(0) + 10).log()
+        / c.depth
+    )
 
     def best(rows: pl.DataFrame) -> list[Row]:
         rows = rows.filter(ACCOUNT.is_first_distinct(), c.text.is_first_distinct()).head(QUOTED)

@@ -15,10 +15,12 @@ MOST_LISTED = 2000
 
 
 def show(id: str) -> None:
-    ui.link("claims", "All claims", "arrow_back")
+    title = st.empty()
+    title.title("Claim")
+    ui.link("claims", "All claims", "arrow_back")  # first, in case there is no such claim
     found = ui.workspace().claim(id, ui.dataset())
     about = found["claim"]
-    st.title(ui.literal(about["name"] or about["id"]))
+    title.title(ui.literal(about["name"] or about["id"]))
     _heading(found)
     doubts, spread, posts, labels, edit = st.tabs(
         ["Denials and questions", "Spread", "Posts", "Label", "Rename or merge"],

@@ -85,7 +85,7 @@ class Server:
 
     def start(self) -> Address:
         """Start the server unless it runs, and wait until it answers."""
-        ready = self.home / "ready"
+        ready, started = self.home / "ready", None
         if not self.processes():
             ready.unlink(missing_ok=True)
             self._configure()
@@ -95,9 +95,9 @@ class Server:
                 self.admin("dbms", "set-initial-password", f"@{secret}")
                 secret.unlink()
             folders = f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"
-            self._java("org.neo4j.server.CommunityEntryPoint", *folders, "--console-mode")
+            started = self._java("org.neo4j.server.CommunityEntryPoint", *folders, "--console-mode")
         if not ready.exists():
-            self._wait()
+            self._wait(started)
             ready.touch()
         return self.address
 
@@ -148,11 +148,13 @@ class Server:
                 start_new_session=True,
             )
 
-    def _wait(self) -> None:
+    def _wait(self, started: "subprocess.Popen[bytes] | None") -> None:
+        """A process that was `started` just now may not yet show the command line that `processes` goes by."""
         deadline = time.monotonic() + START_SECONDS
         with progress("Starting Neo4j") as advance:
             while " Started." not in self._log():
-                if not self.processes() or time.monotonic() > deadline:
+                is_alive = started.poll() is None if started else self.processes()
+                if not is_alive or time.monotonic() > deadline:
                     self.stop(kill=True)
                     raise self._failure("Neo4j did not start")
                 time.sleep(0.05)

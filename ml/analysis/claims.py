@@ -1,9 +1,11 @@
 """Claims: posts that say the same thing. A post that has a claim keeps it, so that claims last as data arrives."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
@@ -12,23 +14,31 @@ from fauxward.core.tables import Array
 from fauxward.ml import shipped
 from fauxward.ml.features.likeness import Likeness
 from fauxward.ml.linalg import batches
-from fauxward.ml.pretrained import ENGLISH
+from fauxward.ml.pretrained import ENGLISH, MULTILINGUAL
 from fauxward.ml.text import cues, particulars
-from fauxward.ml.text.encoders import encode, fit_encoder
+from fauxward.ml.text.encoders import MOST_FOR_ACCURATE, encode, fit_encoder
+from fauxward.ml.text.english import is_english
 from fauxward.ml.text.texts import Texts
 
 c = pl.col
 ALIKE = 0.17  # the least mean likeness between the posts of two sets that are one claim
 CANDIDATES, COMPARED = 5, 30  # for a new post: the nearest posts whose claims are tried, and the posts of each of those
+MOSTLY = 0.9  # the share of English posts from which the English encoder is used
+ROUNDS, SAMPLED = 2, 5  # of joining the claims of different blocks; the posts of each that are compared
 AT_ONCE = 128  # new posts
 
 
 def likeness_of(posts: pl.DataFrame, vector_folder: Path | None) -> Likeness:
-    texts = Texts(posts["text"], vector_folder)
-    encoder = fit_encoder(None, texts, np.arange(len(texts)), seed=0)
+    """To the English encoder all foreign posts are alike, so the few that it is given go by their words alone."""
+    texts, readable = Texts(posts["text"], vector_folder), is_english(posts["text"], np.zeros(posts.height))
+    model = ENGLISH if readable.mean() >= MOSTLY else MULTILINGUAL
+    encoder = fit_encoder("fast:" * (len(texts) > MOST_FOR_ACCURATE) + model.name, texts, np.arange(len(texts)), seed=0)
     if "centre" in encoder:  # that of a few posts would be what they say, and not what all texts have in common
-        encoder["centre"] = shipped.english_centre() if encoder["name"] == ENGLISH.name else 0 * encoder["centre"]
-    return Likeness.of(posts, encode(encoder, texts))
+        encoder["centre"] = shipped.english_centre() if model is ENGLISH else 0 * encoder["centre"]
+    vectors = encode(encoder, texts)
+    if model is ENGLISH:
+        vectors[~readable] = 0
+    return Likeness.of(posts, vectors)
 
 
 def assign(likeness: Likeness, claim: Array) -> Array:
@@ -38,10 +48,39 @@ def assign(likeness: Likeness, claim: Array) -> Array:
     if len(new) and (claim >= 0).any():
         claim[new] = _joined(likeness, claim, new)
     following = claim.max(initial=-1) + 1
-    for rows in track([*likeness.blocks(np.flatnonzero(claim < 0))], "Finding claims"):
+    blocks = [*likeness.blocks(np.flatnonzero(claim < 0))]
+    for rows in track(blocks, "Finding claims"):
         claim[rows] = following + _average_linkage(likeness.between(rows, rows))
         following = claim[rows].max() + 1
+    events, counts = np.unique([likeness.event[rows[0]] for rows in blocks], return_counts=True)
+    if divided := [rows for rows in blocks if likeness.event[rows[0]] in events[counts > 1]]:
+        rows = np.concatenate(divided)
+        for seed in track(range(1, ROUNDS + 1), "Joining claims"):
+            claim[rows] = _rejoined(likeness, rows, claim[rows], seed)
     return claim
+
+
+def _rejoined(likeness: Likeness, rows: Array, claim: Array, seed: int) -> Array:
+    """Join the claims that blocks have cut apart. They are divided anew by their means, and compared by a few posts."""
+    numbers, own = np.unique(claim, return_inverse=True)
+    members = pl.DataFrame({"row": rows, "own": own}).filter(pl.int_range(pl.len()).shuffle(seed).over("own") < SAMPLED)
+    sample, sample_own = members["row"].to_numpy(), members["own"].to_numpy()
+    means, own_of = np.zeros_like(likeness.vectors), np.zeros(len(likeness.event), int)
+    means[sample], own_of[sample] = _means(likeness.vectors[sample], sample_own), sample_own
+    for block in replace(likeness, vectors=means).blocks(sample, seed):
+        present, column, sizes = np.unique(own_of[block], return_inverse=True, return_counts=True)
+        shares = sparse.csr_array((1 / sizes[column], (column, np.arange(len(block)))), dtype=np.float32)
+        joined = _average_linkage(shares @ (shares @ likeness.between(block, block)).T)
+        numbers[present] = numbers[present][np.unique(joined, return_index=True)[1]][joined]
+    return np.asarray(numbers[own])
+
+
+def _means(vectors: Array, claim: Array) -> Array:
+    """For each row, the mean of those with the same claim."""
+    _, number, sizes = np.unique(claim, return_inverse=True, return_counts=True)
+    shares = sparse.csr_array((1 / sizes[number], (number, np.arange(len(number)))), dtype=np.float32)
+    columns = (shares @ some.astype(np.float32) for some in np.array_split(vectors, 8, axis=1))  # to spare memory
+    return np.hstack([each.astype(np.float16) for each in columns])[number]
 
 
 def _average_linkage(alike: Array) -> Array:
@@ -72,14 +111,8 @@ def _joined(likeness: Likeness, claim: Array, new: Array) -> Array:
 
 def typicality(likeness: Likeness, rows: Array, claim: Array) -> Array:
     """How near each of the rows is in meaning to the mean of those with the same `claim`, from -1 to 1."""
-    _, number = np.unique(claim, return_inverse=True)
-    order = np.argsort(number, kind="stable")
-    nearness = np.ones(len(rows))
-    for members in np.split(order, np.flatnonzero(np.diff(number[order])) + 1):
-        if len(members) > 1:
-            vectors = likeness.vectors[rows[members]].astype(np.float32)
-            nearness[members] = vectors @ vectors.mean(axis=0)
-    return nearness
+    vectors = likeness.vectors[rows]
+    return np.asarray(np.einsum("ij,ij->i", vectors, _means(vectors, claim), dtype=np.float64))
 
 
 def denies(posts: pl.DataFrame) -> pl.Series:

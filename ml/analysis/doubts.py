@@ -35,6 +35,7 @@ def of_replies(threads: Threads) -> pl.DataFrame:
         exact_time=pl.when(~c.time_estimated).then("created_at"),
         first_hour=threads.ages() <= 3600,
         worded=c.text.is_not_null(),
+        has_phrase=listed["disputes"] | listed["doubts"],
         sureness=c.stance_probability.fill_null(1),
         disputes=(c.stance == "deny").fill_null(listed["disputes"] & ~under_debunk),
         doubts=(c.stance == "query").fill_null(listed["doubts"] & ~under_debunk),

@@ -41,10 +41,18 @@ class PostGraph(Subjects):
     in the post and its replies, and the post's `vector`.
     """
 
-    def __init__(self, table: pl.DataFrame, evidence: State, neighbours: Neighbours, *, is_whole: bool = True) -> None:
+    def __init__(
+        self,
+        table: pl.DataFrame,
+        evidence: State,
+        neighbours: Neighbours,
+        *,
+        earlier_only: bool = False,
+        is_whole: bool = True,
+    ) -> None:
         super().__init__(table, np.ones(table.height, bool), "no_comments")
-        self.evidence, self.neighbours = evidence, neighbours
-        self.is_whole = is_whole  # whether it has all posts of its events, and may use them all
+        self.evidence, self.neighbours, self.earlier_only = evidence, neighbours, earlier_only
+        self.is_whole = is_whole  # whether it has all posts of its events
 
     @property
     def has_text(self) -> Array:
@@ -82,7 +90,9 @@ class PostGraph(Subjects):
         return found
 
     def with_evidence(self, **more: Array) -> "PostGraph":
-        return PostGraph(self.table, self.evidence | more, self.neighbours, is_whole=self.is_whole)
+        return PostGraph(
+            self.table, self.evidence | more, self.neighbours, earlier_only=self.earlier_only, is_whole=self.is_whole
+        )
 
     def around(self, row: int, most: int) -> Array:
         """The post, and then those that it draws on most, directly or through others."""

@@ -94,25 +94,25 @@ class Likeness:
         alike *= FAR + (1 - FAR) / (1 + gap / HALF_LIFE)
         return np.asarray(alike)
 
-    def blocks(self, rows: Array) -> Iterator[Array]:
+    def blocks(self, rows: Array, seed: int = 0) -> Iterator[Array]:
         """The rows that have a text, by event and then by meaning, in sets of at most BLOCK."""
         by_event = pl.DataFrame({"row": rows, "event": self.event[rows]}).filter(c.event > 0)
         for _, some in by_event.group_by("event", maintain_order=True):
-            yield from self._divided(some["row"].to_numpy())
+            yield from self._divided(some["row"].to_numpy(), seed)
 
-    def _divided(self, rows: Array) -> Iterator[Array]:
+    def _divided(self, rows: Array, seed: int) -> Iterator[Array]:
         if len(rows) <= BLOCK:
             yield rows
             return
         parts = min(3 * len(rows) // BLOCK, 100)
-        sample = np.random.default_rng(0).choice(rows, min(len(rows), 200 * parts), replace=False)
-        cells = MiniBatchKMeans(parts, random_state=0).fit(self.vectors[sample].astype(np.float32))
+        sample = np.random.default_rng(seed).choice(rows, min(len(rows), 200 * parts), replace=False)
+        cells = MiniBatchKMeans(parts, random_state=seed).fit(self.vectors[sample].astype(np.float32))
         chunks = np.array_split(rows, 1 + len(rows) // 50_000)
         cell = np.concatenate([cells.predict(self.vectors[chunk].astype(np.float32)) for chunk in chunks])
         if np.bincount(cell).max() > 0.9 * len(rows):  # copies of one text
             cell = np.arange(len(rows)) // BLOCK
         for number in np.unique(cell):
-            yield from self._divided(rows[cell == number])
+            yield from self._divided(rows[cell == number], seed)
 
 
 def _centred(vectors: Array, in_time: pl.DataFrame, *, so_far: bool) -> Array:

@@ -22,6 +22,7 @@ from fauxward.ml.state import State, TrainingSplit
 from fauxward.ml.text import signs
 
 NEAREST, RANKS = 15, [0, 2, 7, 14]
+EARLY_RANKS = [0, 0, 2, 5]  # that are as near among the earlier posts as RANKS are among all
 LEAST = 0.1  # the likeness from which two posts are joined
 
 
@@ -58,7 +59,9 @@ def find_neighbours(posts: pl.DataFrame, vectors: Array, *, earlier_only: bool =
     starts = np.arange(len(vectors) + 1) * NEAREST
     weights = sparse.csr_array(((alike - LEAST).clip(0).ravel(), nearest.ravel(), starts), (len(vectors),) * 2)
     weights.eliminate_zeros()
-    return Neighbours(weights if earlier_only else weights.maximum(weights.T), alike[:, RANKS], likeness.vectors)
+    if earlier_only:
+        return Neighbours(weights, alike[:, EARLY_RANKS], likeness.vectors)
+    return Neighbours(weights.maximum(weights.T), alike[:, RANKS], likeness.vectors)
 
 
 def _alone(found: Neighbours) -> Neighbours:

@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 
 from fauxward.core.tables import Array, Threads
-from fauxward.core.text import tokens
+from fauxward.core.text import URL, tokens
 
 ENGLISH_SHARE = 0.6  # of its words that a dictionary must have
+CAPITALISED = r"[@#]?\b\p{Lu}\p{Ll}[\w'’]*"
+MOST_READ = 500  # characters
 THREADS_SAY = 5  # words, for which the other texts of its thread count
 
 
@@ -23,13 +25,21 @@ def _english_words() -> pl.Series:
     return words.filter((pl.col("word").str.len_chars() > 3) | (pl.col("count") > 40))["word"]
 
 
-def is_english(texts: pl.Series, thread: Array) -> Array:
-    """A text of a few words, or of names, goes by the other texts of its `thread`."""
+def _words(text: pl.Expr) -> pl.Expr:
+    """For each word, whether the dictionary has it."""
     word = pl.element()
-    words = tokens(pl.col("text")).list.filter(word.str.contains(r"^\p{L}") & ~word.is_in(["http", "url", "rt"]))
-    known = word.str.replace("n't$|'.*", "").is_in(_english_words().implode())
-    counts = pl.DataFrame({"text": texts.fill_null(""), "thread": thread}).select("thread", words=words)
-    counts = counts.select("thread", all=pl.col("words").list.len(), known=pl.col("words").list.eval(known).list.sum())
+    words = tokens(text).list.filter(word.str.contains(r"^\p{L}") & ~word.is_in(["http", "url", "rt"]))
+    return words.list.eval(word.str.replace("n't$|'.*", "").is_in(_english_words().implode()))
+
+
+def is_english(texts: pl.Series, thread: Array) -> Array:
+    """An unknown word with a capital may be a name, and does not count. A text of few words goes by its `thread`."""
+    text = pl.col("text").str.head(MOST_READ)
+    counts = pl.DataFrame({"text": texts.fill_null(""), "thread": thread}).select(
+        "thread", known=_words(text).list.sum(), uncapitalised=_words(text.str.replace_all(f"{URL}|{CAPITALISED}", " "))
+    )
+    unknown = pl.col("uncapitalised").list.len() - pl.col("uncapitalised").list.sum()
+    counts = counts.with_columns(all=pl.col("known") + unknown)
     usual = ((pl.col("known").sum() + 1) / (pl.col("all").sum() + 1)).over("thread")
     share = (pl.col("known") + THREADS_SAY * usual) / (pl.col("all") + THREADS_SAY)
     return counts.select((share >= ENGLISH_SHARE) & (usual >= ENGLISH_SHARE / 2)).to_series().to_numpy()

@@ -1,6 +1,7 @@
 """Blend learners' logits into calibrated probabilities, and choose the threshold, all on validation data."""
 
 import numpy as np
+import polars as pl
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit, softmax
 
@@ -53,15 +54,21 @@ def decide(p: Array, concern: Array, threshold: float) -> Array:
     return np.where(p[:, concern].sum(axis=1) >= threshold, *sides(p, concern))
 
 
-def levelled(p: Array, events: Array, usual: Array) -> Array:
+def levelled(p: Array, events: Array, usual: Array, times: pl.Series | None = None) -> Array:
     """Probabilities with a part taken out of what sets each event's mean log apart from the `usual` one.
 
-    Much of that difference is in an event's words and size, and not in its share of rumours.
+    Much of that difference is in an event's words and size, and not in its share of rumours. With `times`, the mean
+    for each subject is over those up to its time.
     """
-    log_p, (_, event, sizes) = np.log(p.clip(1e-9)), np.unique(events, return_inverse=True, return_counts=True)
-    excess = np.zeros((len(sizes), p.shape[1]))
-    np.add.at(excess, event, log_p - usual)
-    return np.asarray(softmax(log_p - LEVELLED * (excess / (sizes[:, None] + LARGE))[event], axis=1))
+    log_p = np.log(p.clip(1e-9))
+    table = pl.DataFrame(log_p - usual, orient="row").with_columns(event=events, time=0 if times is None else times)
+    excess = pl.exclude("event", "time")
+    # Those of one time share the total after the last of them.
+    totals = table.with_columns(count=1).group_by("event", "time").agg(excess.sum()).sort("time", nulls_last=True)
+    totals = totals.with_columns(excess.cum_sum().over("event"))
+    found = table.select("event", "time").join(totals, ["event", "time"], nulls_equal=True, maintain_order="left")
+    means = found.select(pl.exclude("event", "time", "count") / (pl.col("count") + LARGE)).to_numpy()
+    return np.asarray(softmax(log_p - LEVELLED * means, axis=1))
 
 
 def large_groups(y: Array, concern: Array, groups: Array) -> list[Array]:

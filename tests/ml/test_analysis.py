@@ -75,6 +75,13 @@ def test_claims_go_by_meaning_and_by_what_is_counted_and_a_debunk_sits_with_its_
     assert posts["text"].filter(claims.denies(posts.with_columns(claim=found))).to_list() == [DEBUNK, *groups["denied"]]
 
 
+def test_a_few_foreign_posts_are_not_one_claim_for_being_foreign():
+    english = [f"The council has closed the {what} for the day" for what in ("pool", "park", "hall")] * 8
+    foreign = ["Вечерок с новым мультфильмом, очень понравилось", "今日だったの知らなかった、観られるっぽいよかった"]
+    found = claims.assign(claims.likeness_of(posts_of(english + foreign), None), np.full(26, -1))
+    assert found[-1] != found[-2] and not set(found[-2:]) & set(found[:-2])
+
+
 def topical(topics, seed=0):
     """Posts whose vectors and words are their topic's, with some noise; a topic of -1 has no text."""
     random, topics = np.random.default_rng(seed), np.array(topics)

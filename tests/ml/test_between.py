@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 import torch
 from in_memory import InMemory, trial
+from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 from torch_geometric.nn import APPNP
 
@@ -15,6 +16,7 @@ from fauxward.ml.methods.comments import METHOD
 from fauxward.ml.model import Model
 from fauxward.ml.nn import post_network
 from fauxward.ml.state import TrainOptions
+from fauxward.ml.validation.calibration import levelled
 from fauxward.ml.validation.splits import Fold, Split
 
 c = pl.col
@@ -111,3 +113,12 @@ def test_a_split_keeps_each_claim_on_one_side(split, table):
     posts = found.data.table.with_columns(claim=(pl.int_range(pl.len()) % 40).cast(pl.String))
     for fold in split.folds(posts, found.y, 0):
         assert not set(posts["claim"].gather(fold.train)) & set(posts["claim"].gather(fold.test))
+
+
+def test_levelling_halves_an_events_excess_and_keeps_its_order():
+    odds = np.append(np.linspace(1, 3, 5000), np.linspace(-1, 1, 5000))
+    p, events = np.column_stack([expit(-odds), expit(odds)]), np.repeat([1, 2], 5000)
+    found = logit(levelled(p, events, np.log([0.5, 0.5]))[:, 1])
+    np.testing.assert_allclose(found, odds - (events == 1), atol=0.02)
+    so_far = levelled(p, events, np.log([0.5, 0.5]), pl.Series(range(10_000)))
+    np.testing.assert_allclose(so_far[:100], levelled(p[:100], events[:100], np.log([0.5, 0.5]), pl.Series(range(100))))
