@@ -24,7 +24,7 @@ from fauxward.core.classes import STANCES
 from fauxward.core.text import copies
 from fauxward.ml import shipped
 from fauxward.ml.analysis import doubts
-from fauxward.ml.analysis.claims import assign
+from fauxward.ml.analysis.claims import assign, likeness_of
 from fauxward.ml.analysis.priority import review_priority
 from fauxward.ml.data.threads import ThreadData
 from fauxward.ml.features import stance
@@ -94,6 +94,25 @@ def claims():
             print(f"PHEME, {title}, {found} | precision, recall and F1 held: {held} | all: {every}")
             if (name, found) == ("pheme", "claim"):
                 record(claims={"precision": held[0], "recall": held[1]})
+    in_ten_loads()
+
+
+def in_ten_loads():
+    """The same as `claims`, when each event's posts arrive a tenth at a time."""
+    stories = pulling.posts(home, loaded("pheme9"))["id", "story"]
+    posts = pulling.posts(home, loaded("pheme")).drop("story").join(stories, "id", "left", maintain_order="left")
+    load = (
+        posts.select((c.created_at.rank("ordinal") * 10 - 1).over("event") // pl.len().over("event"))
+        .to_series()
+        .to_numpy()
+    )
+    claim = np.full(posts.height, -1)
+    for number in range(10):
+        claim[load <= number] = assign(likeness_of(posts.filter(load <= number), VECTORS), claim[load <= number])
+    print(
+        "PHEME, all posts, in ten loads | held, and all:",
+        np.round(b_cubed(posts.with_columns(claim=claim), "claim"), 3),
+    )
 
 
 def left_out():

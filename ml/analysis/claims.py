@@ -13,7 +13,6 @@ from fauxward.core.progress import track
 from fauxward.core.tables import Array
 from fauxward.ml import shipped
 from fauxward.ml.features.likeness import Likeness
-from fauxward.ml.linalg import batches
 from fauxward.ml.pretrained import ENGLISH, MULTILINGUAL
 from fauxward.ml.text import cues, particulars
 from fauxward.ml.text.encoders import MOST_FOR_ACCURATE, encode, fit_encoder
@@ -22,7 +21,7 @@ from fauxward.ml.text.texts import Texts
 
 c = pl.col
 ALIKE = 0.17  # the least mean likeness between the posts of two sets that are one claim
-CANDIDATES, COMPARED = 5, 30  # for a new post: the nearest posts whose claims are tried, and the posts of each of those
+CANDIDATES, COMPARED = 8, 30  # for a new claim: the nearest posts whose claims are tried; the posts of each compared
 MOSTLY = 0.9  # the share of English posts from which the English encoder is used
 ROUNDS, SAMPLED = 2, 5  # of joining the claims of different blocks; the posts of each that are compared
 AT_ONCE = 128  # new posts
@@ -42,21 +41,28 @@ def likeness_of(posts: pl.DataFrame, vector_folder: Path | None) -> Likeness:
 
 
 def assign(likeness: Likeness, claim: Array) -> Array:
-    """Each post's claim, as a number. Those with -1 join a claim or form new ones; a post without a text stays so."""
-    claim = claim.copy()
-    new = np.flatnonzero((claim < 0) & (likeness.event > 0))
-    if len(new) and (claim >= 0).any():
-        claim[new] = _joined(likeness, claim, new)
-    following = claim.max(initial=-1) + 1
-    blocks = [*likeness.blocks(np.flatnonzero(claim < 0))]
-    for rows in track(blocks, "Finding claims"):
-        claim[rows] = following + _average_linkage(likeness.between(rows, rows))
-        following = claim[rows].max() + 1
-    events, counts = np.unique([likeness.event[rows[0]] for rows in blocks], return_counts=True)
-    if divided := [rows for rows in blocks if likeness.event[rows[0]] in events[counts > 1]]:
-        rows = np.concatenate(divided)
+    """Each post's claim, as a number. Those with -1 and a text form claims, which may then join earlier ones."""
+    found = _clustered(likeness, np.flatnonzero(claim < 0), first=claim.max(initial=-1) + 1)
+    posts = pl.DataFrame({"claim": np.maximum(claim, found), "is_new": claim < 0, "event": likeness.event})
+    sample = posts.with_row_index("row").filter(
+        c.claim >= 0, pl.int_range(pl.len()).shuffle(0).over("claim") < COMPARED
+    )
+    joins: dict[int, int] = {}
+    for _, event in sample.filter(c.is_new.n_unique().over("event") == 2).group_by("event"):
+        joins |= _joins(likeness, event.filter("is_new"), event.filter(~c.is_new))
+    return posts["claim"].replace(joins).to_numpy(writable=True)
+
+
+def _clustered(likeness: Likeness, rows: Array, first: int) -> Array:
+    """For each of the rows its claim, numbered from `first`, and for all other posts -1."""
+    claim, blocks = np.full(len(likeness.event), -1), [*likeness.blocks(rows)]
+    for block in track(blocks, "Finding claims"):
+        claim[block] = first + _average_linkage(likeness.between(block, block))
+        first = claim[block].max() + 1
+    events, counts = np.unique([likeness.event[block[0]] for block in blocks], return_counts=True)
+    if len(divided := rows[np.isin(likeness.event[rows], events[counts > 1])]):
         for seed in track(range(1, ROUNDS + 1), "Joining claims"):
-            claim[rows] = _rejoined(likeness, rows, claim[rows], seed)
+            claim[divided] = _rejoined(likeness, divided, claim[divided], seed)
     return claim
 
 
@@ -68,19 +74,23 @@ def _rejoined(likeness: Likeness, rows: Array, claim: Array, seed: int) -> Array
     means, own_of = np.zeros_like(likeness.vectors), np.zeros(len(likeness.event), int)
     means[sample], own_of[sample] = _means(likeness.vectors[sample], sample_own), sample_own
     for block in replace(likeness, vectors=means).blocks(sample, seed):
-        present, column, sizes = np.unique(own_of[block], return_inverse=True, return_counts=True)
-        shares = sparse.csr_array((1 / sizes[column], (column, np.arange(len(block)))), dtype=np.float32)
+        present, shares = _shares(own_of[block])
         joined = _average_linkage(shares @ (shares @ likeness.between(block, block)).T)
         numbers[present] = numbers[present][np.unique(joined, return_index=True)[1]][joined]
     return np.asarray(numbers[own])
 
 
+def _shares(claim: Array) -> tuple[Array, sparse.csr_array]:
+    """The distinct claims, and the matrix that takes each one's mean over its posts."""
+    numbers, row, sizes = np.unique(claim, return_inverse=True, return_counts=True)
+    return numbers, sparse.csr_array((1 / sizes[row], (row, np.arange(len(row)))), dtype=np.float32)
+
+
 def _means(vectors: Array, claim: Array) -> Array:
     """For each row, the mean of those with the same claim."""
-    _, number, sizes = np.unique(claim, return_inverse=True, return_counts=True)
-    shares = sparse.csr_array((1 / sizes[number], (number, np.arange(len(number)))), dtype=np.float32)
+    numbers, shares = _shares(claim)
     columns = (shares @ some.astype(np.float32) for some in np.array_split(vectors, 8, axis=1))  # to spare memory
-    return np.hstack([each.astype(np.float16) for each in columns])[number]
+    return np.hstack([each.astype(np.float16) for each in columns])[np.searchsorted(numbers, claim)]
 
 
 def _average_linkage(alike: Array) -> Array:
@@ -90,23 +100,21 @@ def _average_linkage(alike: Array) -> Array:
     return np.asarray(fcluster(tree, 2 - ALIKE, "distance") - 1)
 
 
-def _joined(likeness: Likeness, claim: Array, new: Array) -> Array:
-    """For each new post, the claim that it is most like on average, if that is enough."""
-    old = pl.DataFrame({"claim": claim, "event": likeness.event}).with_row_index("row").filter(c.claim >= 0)
-    old = old.filter(pl.int_range(pl.len()).shuffle(0).over("claim") < COMPARED)
-    joined = np.full(len(claim), -1)
-    for (event,), members in old.group_by("event"):
-        others, claims = members["row"].to_numpy(), members["claim"].to_numpy()
-        vectors = likeness.vectors[others].astype(np.float32)
-        for rows in filter(len, batches(new[likeness.event[new] == event], AT_ONCE)):
-            nearness = likeness.vectors[rows].astype(np.float32) @ vectors.T
-            nearest = np.argpartition(-nearness, min(CANDIDATES, len(others) - 1), axis=1)[:, :CANDIDATES]
-            tried = np.isin(claims, claims[nearest])
-            numbers, column, sizes = np.unique(claims[tried], return_inverse=True, return_counts=True)
-            means = np.zeros((len(numbers), len(rows)))
-            np.add.at(means, column, likeness.between(others[tried], rows) / sizes[column, None])
-            joined[rows] = np.where(means.max(axis=0) >= ALIKE, numbers[means.argmax(axis=0)], -1)
-    return joined[new]
+def _joins(likeness: Likeness, new: pl.DataFrame, old: pl.DataFrame) -> dict[int, int]:
+    """For new claims, the earlier one that each is most like, if that is enough. The tables have their posts."""
+    others, earlier, joins = old["row"].to_numpy(), old["claim"].to_numpy(), dict[int, int]()
+    vectors = likeness.vectors[others].astype(np.float32)
+    for _, some in new.group_by(batch=c.claim.rank("min") // AT_ONCE):
+        rows = some["row"].to_numpy()
+        numbers, shares = _shares(some["claim"].to_numpy())
+        nearness = shares @ likeness.vectors[rows].astype(np.float32) @ vectors.T
+        nearest = np.argpartition(-nearness, min(CANDIDATES, len(others) - 1), axis=1)[:, :CANDIDATES]
+        tried = np.isin(earlier, earlier[nearest])
+        candidates, their_shares = _shares(earlier[tried])
+        means = shares @ (their_shares @ likeness.between(others[tried], rows)).T
+        close = means.max(axis=1) >= ALIKE
+        joins |= dict(zip(numbers[close].tolist(), candidates[means.argmax(axis=1)][close].tolist(), strict=True))
+    return joins
 
 
 def typicality(likeness: Likeness, rows: Array, claim: Array) -> Array:

@@ -66,7 +66,7 @@ def test_a_post_with_no_replies_gains_from_the_replies_to_its_claim():
 
     def stories(seed):
         table = demo.threads(600, seed).with_columns(c.label.forward_fill(), thread=c.id.str.head(8))
-        story = pl.format(f"{seed}x{{}}y{{}}", c.label.str.len_chars(), c.thread.str.tail(2).str.to_integer() % 25)
+        story = pl.format(f"{seed}x{{}}y{{}}", c.label.str.head(1), c.thread.str.tail(2).str.to_integer() % 25)
         return table.with_columns(text=pl.when(IS_POST).then(pl.format("{} on {}z", story, story)).otherwise("text"))
 
     new = stories(1).filter(IS_POST | (c.thread > "post-099"))
