@@ -169,7 +169,7 @@ def job():
             pl.DataFrame({"id": "new-" + posts, "parent_id": posts, "text": "真的吗"}).write_csv(home.path / "new.csv")
             home.ingest(home.path / "new.csv", "ced")
             seconds, result = timed(home.jobs_run, "j")
-            assert result["steps"][0]["scored"] == len(posts)
+            assert result["steps"][0]["scored"] >= len(posts)  # and their neighbours
             row(f"The {title} job after 1% of CED's threads changed, against scoring all", seconds, whole, 20)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,12 +12,13 @@ from fauxward.core.progress import track
 from fauxward.core.results.models import Card, DependsOn
 from fauxward.core.tables import Array
 from fauxward.ml import shipped
-from fauxward.ml.data.posts import PostGraph
+from fauxward.ml.data.posts import Neighbours, PostGraph
 from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.features import posts
 from fauxward.ml.features.block import Features
 from fauxward.ml.features.texts import ENCODER, post_vectors
-from fauxward.ml.method import FEW_LABELS, Learner, Method
+from fauxward.ml.fitting import fit_step
+from fauxward.ml.method import FEW_LABELS, Method
 from fauxward.ml.pretrained import ENGLISH
 from fauxward.ml.state import State, TrainingSplit, TrainOptions
 from fauxward.ml.tasks import task_named
@@ -26,7 +27,6 @@ from fauxward.ml.validation.splits import Fold, Split
 
 PLENTY = 20_000  # labels, from which one member and one validation set are enough
 CHUNK = 100_000  # subjects whose features are in memory at once
-Pairs: TypeAlias = list[tuple[Array, Array]]  # each member's training and validation rows
 
 
 @dataclass(frozen=True)
@@ -87,23 +87,21 @@ class Model:
         whole = TrainingSplit(
             visible, rows, rows[:0], len(target.classes), options.seed, split.groups(data.table), options
         )
-        if not (method.between and options.with_post):
-            return cls(
-                method, target, _fit_step(method, Features(data, without=without), target, whole, pairs, split)[0]
-            )
+        features, goes_on = Features(data, without=without), method.between and options.with_post
+        own = replace(whole, options=replace(options, precision=None)) if goes_on else whole
+        state, held_out = fit_step(method, features, target.mask, own, pairs, split)
+        if not (method.between and goes_on):
+            return cls(method, target, state)
 
-        plain = replace(whole, options=replace(options, precision=None))
-        state, held_out = _fit_step(method, Features(data, without=without), target, plain, pairs, split)
         if method.starter and len(rows) < FEW_LABELS and state["blocks"][ENCODER]["name"] == ENGLISH.name:
             state["starter"] = shipped.state(method.starter.name)
         first = cls(method, target, state)
         evidence = first.evidence(data, without)
         evidence["logits"][np.concatenate([val for _, val in pairs])] = first._balanced(held_out)
         graph = first.with_starter(first.graph(data, without, evidence))
-        second = _fit_step(method.between, Features(graph), target, whole, pairs, split)[0]
-        return cls(
-            method, target, state | {"between": second, **{key: second[key] for key in ("threshold", "validation")}}
-        )
+        second, _ = fit_step(method.between, Features(graph), target.mask, whole, pairs, split)
+        decisive = {"between": second, "threshold": second["threshold"], "validation": second["validation"]}
+        return cls(method, target, state | decisive)
 
     @property
     def depends_on(self) -> DependsOn:
@@ -191,7 +189,8 @@ class Model:
     def scores(self, data: Subjects) -> pl.DataFrame:
         """A row a subject: id, node, predicted, concern, probabilities and caveat."""
         if "between" in self.state:
-            return self.scores_between(data.table, self.by_thread(data), earlier_only=data.earlier_only)
+            neighbours = posts.neighbours(Features(data, self.state["blocks"]), data.earlier_only)
+            return self.scores_between(data.table, self.by_thread(data), neighbours, earlier_only=data.earlier_only)
         rows = np.flatnonzero(data.has_evidence)
         return self._table(data.table, rows, self.probabilities(data, rows), data.caveats(self.state))
 
@@ -200,14 +199,13 @@ class Model:
         arrays = [pl.Series(name, values) for name, values in self.evidence(data).items()]
         return data.table.select("id", *arrays, can_score=self.can_score(data), caveat=data.caveats(self.state))
 
-    def scores_between(self, table: pl.DataFrame, threads: pl.DataFrame, *, earlier_only: bool = False) -> pl.DataFrame:
+    def scores_between(
+        self, table: pl.DataFrame, threads: pl.DataFrame, neighbours: Neighbours, *, earlier_only: bool = False
+    ) -> pl.DataFrame:
         """`scores`, from the posts and their `by_thread`, row for row."""
         evidence = {each.name: each.to_numpy(writable=True) for each in threads.drop("id", "can_score", "caveat")}
-        neighbours = posts.find_neighbours(table, evidence["vector"], earlier_only=earlier_only)
-        graph, rows = (
-            PostGraph(table, evidence, neighbours, earlier_only=earlier_only),
-            np.flatnonzero(threads["can_score"]),
-        )
+        graph = PostGraph(table, evidence, neighbours, earlier_only=earlier_only)
+        rows = np.flatnonzero(threads["can_score"])
         p = self.over_graph(graph)[rows] if len(rows) else np.zeros((0, len(self.target.classes)))
         return self._table(table, rows, p, graph.caveats_beside(threads["caveat"], self.state))
 
@@ -222,49 +220,3 @@ class Model:
         )
         subjects = table.select("id", "node", caveat=caveats).with_row_index("row")
         return subjects.join(guesses, on="row", how="left", maintain_order="left").drop("row")
-
-
-def _fit_step(
-    method: Method[Any], features: Features[Any], target: Target, whole: TrainingSplit, pairs: Pairs, split: Split
-) -> tuple[State, Array]:
-    """The state, and the probabilities of the members' validation rows, each by the member that did not learn it."""
-    learners = [each for each in method.learners if each.applies(features.data, whole)]
-    features = features.fit((block for each in learners for block in each.blocks if not block.per_member), whole)
-    members, parts = [], []
-    for number, (train, val) in enumerate(track(pairs, f"Fitting {method.name}")):
-        own = replace(whole, train=train, val=val, seed=whole.seed * 100 + number)
-        member, val_logits = _fit_member(learners, features, own)
-        members.append(member)
-        parts.append(val_logits)
-    rows, logits = np.concatenate([val for _, val in pairs]), np.concatenate(parts, axis=1)
-    used = split.calibrating(features.data.table, whole.y, rows)
-    by_event = isinstance(features.data, PostGraph) and split.by == "event"
-    calibrated = _calibrate(logits[:, used], rows[used], whole, target, by_event=by_event)
-    held_out = calibration.blend(calibrated["blend"], logits) if len(rows) else logits[0]
-    return {"blocks": dict(features.fitted), "members": members, **calibrated}, held_out
-
-
-def _fit_member(learners: list[Learner[Any]], shared: Features[Any], split: TrainingSplit) -> tuple[State, Array]:
-    """The member, and its logits for the validation rows: [learners, rows, classes]."""
-    features = shared.fit((block for each in learners for block in each.blocks if block.per_member), split)
-    states = {each.name: each.fit(features, split) for each in learners}
-    own_blocks = {name: state for name, state in features.fitted.items() if name not in shared.fitted}
-    logits = np.zeros((len(learners), 0, split.classes))
-    if len(split.val):
-        logits = np.stack([each.predict(states[each.name], features, split.val) for each in learners])
-    return {"blocks": own_blocks, "learners": states}, logits
-
-
-def _calibrate(logits: Array, rows: Array, split: TrainingSplit, target: Target, *, by_event: bool) -> State:
-    """The blend and the threshold, from the learners' logits for validation rows."""
-    y, counts = split.y[rows], np.bincount(split.y[split.train], minlength=split.classes) + 0.01
-    state: State = {"blend": calibration.fit_blend(logits, y, counts / counts.sum())}
-    p = calibration.blend(state["blend"], logits) if len(y) else logits[0]
-    if by_event and len(large := calibration.large_groups(y, target.mask, split.groups[rows])):
-        state["usual"] = np.mean([np.log(p[each].clip(1e-9)).mean(axis=0) for each in large], axis=0)
-        p = calibration.levelled(p, split.groups[rows], state["usual"])
-    if precision := split.options.precision:
-        threshold = calibration.threshold_for_precision(p, y, target.mask, precision)
-    else:
-        threshold = calibration.best_threshold(p, y, target.mask, split.groups[rows])
-    return state | {"threshold": threshold, "validation": {"p": p.astype(np.float32), "y": y}}

@@ -9,7 +9,7 @@ from fauxward.core.errors import InputError, choose
 from fauxward.core.results.claims import Claim
 from fauxward.core.statements import Statement, statement
 from fauxward.core.values import Json, Row
-from fauxward.graphdb import claims, labels
+from fauxward.graphdb import analyses, claims, labels
 from fauxward.ml.analysis import doubts
 from fauxward.workflows import claiming, findings, labelling
 
@@ -61,7 +61,11 @@ def table(workspace: Base, dataset: str, order: str = "priority", target: str | 
     def compute() -> Json:
         return {"claims": _summed_up(_posts(workspace, dataset))}
 
-    key, version = choose("order of claims", order, ORDERS), findings.version(workspace, dataset)
+    key = choose("order of claims", order, ORDERS)
+    version = (
+        findings.version(workspace, dataset),
+        analyses.corrections(workspace.db, dataset, "priority")["revision"].max(),
+    )
     rows = workspace.cache.get(dataset, "claim list", compute, version=version)["claims"]
     return _with_judgements(workspace, dataset, rows, target).sort(
         key, c.weight, "id", descending=[True, True, False], nulls_last=True

@@ -1,8 +1,7 @@
 """Score and explain. Torch is imported only when a model has work to do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -13,20 +12,14 @@ from fauxward.core.errors import InputError
 from fauxward.core.results.models import Card
 from fauxward.core.results.scores import Explanation, NewScoreRun, Scored, ScoreRun, Standing
 from fauxward.graphdb import runs, scores
-from fauxward.graphdb.cache import Earlier
-from fauxward.graphdb.read.threads import changed_posts
-from fauxward.ml.state import State
 from fauxward.ml.text.english import is_english
 from fauxward.output.tablefiles import check_table_path, write_table
-from fauxward.runtime.distributed import map_parts
-from fauxward.workflows import pulling, resolver
+from fauxward.workflows import predicting, pulling, resolver
 from fauxward.workflows.subjects import Request, subjects_of
 
 c = pl.col
-Shared: TypeAlias = tuple[Request, Card, State]  # by all parts of one run
 FEW_IN_ENGLISH = 0.02
 UNMOVED = 1e-4
-PART, MOST_PARTS = 250, 1000  # the least posts in a part of the work for Ray, and the most parts
 
 
 def score(
@@ -67,7 +60,7 @@ def score(
         rows, number, written = scores.NONE, None, 0
         if ids != []:
             request = Request.of(card, dataset=dataset, images_only=images_only, as_of=as_of)
-            rows = _scores(workspace, request, card, ids, ray)
+            rows = predicting.scores_of(workspace, request, card, ids, ray)
             if ids is None and not as_evidence:
                 _require_a_score(rows, run, dataset)
             if ids and card["depends_on"] == "posts":
@@ -143,64 +136,6 @@ def standing(workspace: Base, dataset: str, run: NewScoreRun) -> Standing:
             f'To show these instead: fauxward use "{run["model"]}" --dataset "{dataset}"'
         )
     return {"in_use": in_use, "note": note}
-
-
-def _scores(workspace: Base, request: Request, card: Card, ids: Sequence[str] | None, ray: str | None) -> pl.DataFrame:
-    """Those of the posts with these ids; or of all, where a score depends on more than its own thread."""
-    shared = request, card, workspace.store.state(card)
-    if card["depends_on"] != "posts" or request.as_of or request.images_only:
-        return _in_parts(workspace, shared, _score_part, ids, ray, divisible=card["depends_on"] == "thread")
-    from fauxward.ml.model import Model
-
-    def read(some: Sequence[str] | None, *kept: pl.DataFrame) -> dict[str, pl.DataFrame]:
-        anew = [_in_parts(workspace, shared, _evidence_part, some, ray, divisible=True)] if some != [] else []
-        return {"threads": pl.concat([*kept, *anew]).unique("id", keep="last")}
-
-    def refresh(old: Earlier) -> dict[str, pl.DataFrame]:
-        return read(changed_posts(workspace.db, request.dataset, old.revision), old.values["threads"])
-
-    posts, version = pulling.posts(workspace, request.dataset), (card["version"], card["trained_at"])
-    if posts.is_empty():
-        return scores.NONE.with_columns(node=0)
-    found = workspace.cache.get(
-        request.dataset, f"evidence {card['name']}", lambda: read(None), version=version, refresh=refresh
-    )
-    threads = posts.select("id").join(found["threads"], on="id", maintain_order="left")
-    return Model.of(card, shared[2]).scores_between(posts.join(threads, "id", "semi", maintain_order="left"), threads)
-
-
-def _in_parts(
-    workspace: Base,
-    shared: Shared,
-    work: Callable[[Base, Shared, Sequence[str] | None], pl.DataFrame],
-    ids: Sequence[str] | None,
-    ray: str | None,
-    *,
-    divisible: bool,
-) -> pl.DataFrame:
-    """On Ray, work that is `divisible` by thread is done in parts. Anything else is one part."""
-    if not ray:
-        return work(workspace, shared, ids if divisible else None)
-    parts: list[Sequence[str] | None] = [None]
-    if divisible:
-        ids = pulling.posts(workspace, shared[0].dataset)["id"].to_list() if ids is None else ids
-        size = max(PART, len(ids) // MOST_PARTS)
-        parts = [ids[start : start + size] for start in range(0, max(len(ids), 1), size)]
-    return pl.concat(map_parts(workspace, ray, work, shared, parts))
-
-
-def _score_part(workspace: Base, shared: Shared, ids: Sequence[str] | None) -> pl.DataFrame:
-    from fauxward.ml.model import Model
-
-    request, card, state = shared
-    return Model.of(card, state).scores(subjects_of(workspace, request, ids))
-
-
-def _evidence_part(workspace: Base, shared: Shared, ids: Sequence[str] | None) -> pl.DataFrame:
-    from fauxward.ml.model import Model
-
-    request, card, state = shared
-    return Model.of(card, state).by_thread(subjects_of(workspace, request, ids))
 
 
 def with_class_columns(rows: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:

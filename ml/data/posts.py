@@ -1,5 +1,6 @@
 """The graph of posts: each with what its own thread shows, joined to the posts that are most like it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,6 +30,15 @@ class Neighbours:
     weights: sparse.csr_array
     closeness: Array
     vectors: Array
+
+    def as_arrays(self) -> dict[str, Array]:
+        matrix = {name: getattr(self.weights, name) for name in ("data", "indices", "indptr")}
+        return matrix | {"closeness": self.closeness, "vectors": self.vectors}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Neighbours":
+        matrix = arrays["data"], arrays["indices"], arrays["indptr"]
+        return cls(sparse.csr_array(matrix, (len(arrays["vectors"]),) * 2), arrays["closeness"], arrays["vectors"])
 
     def __getitem__(self, rows: Array) -> "Neighbours":
         return Neighbours(self.weights[rows][:, rows], self.closeness[rows], self.vectors[rows])
