@@ -121,7 +121,7 @@ def explain(model: Model, data: Subjects, row: int, graph: PostGraph | None = No
     people = people.with_columns(effect=expit(base) - expit(base - effects)).drop_nans("effect")
     total = sum(map(abs, moved.values())) or 1
     groups: dict[str, GroupEffect] = {
-        group: {"share": round(abs(change) / total, 4), "effect": float(expit(base) - expit(base - change))}
+        group: {"share": round(abs(change) / total, 4), "effect": round(float(expit(base) - expit(base - change)), 6)}
         for group, change in sorted(moved.items(), key=lambda item: -abs(item[1]))
     }
     return {

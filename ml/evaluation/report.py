@@ -73,7 +73,7 @@ def _at(trial: Trial, models: list[Model], moment: str) -> EarlyFigures:
 
 def _groups(trial: Trial) -> dict[str, Array]:
     """The test rows of each of the largest events, stories or authors, or else of each fold."""
-    table, by = trial.data.table, trial.split.by or "event"
+    table, by = trial.data.table, "event" if trial.split.by in (None, "claim") else trial.split.by
     if by in table and (names := table[by].gather(trial.rows)).count():
         largest = names.drop_nulls().value_counts().sort("count", by, descending=[True, False])[by][:MOST_GROUPS]
         return {name: names.eq_missing(name).to_numpy() for name in largest}

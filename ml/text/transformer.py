@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
 
 from fauxward.core.progress import progress
-from fauxward.core.tables import Array
+from fauxward.core.tables import Array, positions
 from fauxward.ml.pretrained import Pretrained
 
 MOST_TOKENS = 96
@@ -48,11 +48,14 @@ class Transformer:
         return tokenizer
 
     def encode(self, texts: pl.Series) -> Array:
+        distinct = texts.unique(maintain_order=True)
+
         def ids(rows: Array) -> list[Array]:
-            found, starts = tokenise(self._tokenizer, texts.gather(rows))
+            found, starts = tokenise(self._tokenizer, distinct.gather(rows))
             return np.split(found, starts[1:-1])
 
-        return self._cached([f"text {text}" for text in texts], ids)
+        vectors = self._cached([f"text {text}" for text in distinct], ids)
+        return vectors if len(distinct) == len(texts) else vectors[positions(texts, distinct)]
 
     def encode_tokens(self, tokens: Array) -> Array:
         """The vector of each token as a text by itself."""

@@ -12,6 +12,7 @@ from fauxward.core.text import copies
 KINDS = ("group", "time", "random", "given")
 GROUPS = ("event", "story", "author", "claim")
 FOLDS, FEW_GROUPS, LATEST = 5, 10, 0.2
+FEWEST_TESTED = 30  # under which the latest part could hardly show a model to beat chance, and folds test all labels
 RECENT, MANY = 0.6, 500
 
 
@@ -160,7 +161,9 @@ def choose_split(table: pl.DataFrame, y: Array, kind: str | None, by: str | None
         raise InputError("--group-by goes with --split group.")
     if by or kind not in (None, "group"):
         return Split(kind or "group", by)
-    order = [Split("group", "event"), Split("group", "story"), Split("given"), Split("time"), Split("group", "author")]
+    order = [Split("group", "event"), Split("group", "story"), Split("given")]
+    order += [Split("time")] * bool((y >= 0).sum() * LATEST >= FEWEST_TESTED)
+    order += [Split("group", "claim"), Split("group", "author")]
     labelled = table.filter(y >= 0)
     for split in [Split("given")] if of == "user" else order:
         column = split.by or {"time": "created_at", "given": "split"}[split.kind]

@@ -17,7 +17,7 @@ from fauxward.ml.model import Model
 from fauxward.ml.nn import post_network
 from fauxward.ml.state import TrainOptions
 from fauxward.ml.validation.calibration import levelled
-from fauxward.ml.validation.splits import Fold, Split
+from fauxward.ml.validation.splits import Fold, Split, choose_split
 
 c = pl.col
 IS_POST = c.parent_id.is_null()
@@ -122,3 +122,11 @@ def test_levelling_halves_an_events_excess_and_keeps_its_order():
     np.testing.assert_allclose(found, odds - (events == 1), atol=0.02)
     so_far = levelled(p, events, np.log([0.5, 0.5]), pl.Series(range(10_000)))
     np.testing.assert_allclose(so_far[:100], levelled(p[:100], events[:100], np.log([0.5, 0.5]), pl.Series(range(100))))
+
+
+def test_forty_labels_are_all_tested_on_by_default(table):
+    found = trial("comments", table)
+    posts = found.data.table.with_columns(event=None, claim=(pl.int_range(pl.len()) % 25).cast(pl.String))
+    few = np.where(np.cumsum(found.y >= 0) <= 40, found.y, -1)
+    split = choose_split(posts, few, None, None, "post")
+    assert (str(split), sum(len(fold.test) for fold in split.folds(posts, few, 0))) == ("unseen claim", 40)
