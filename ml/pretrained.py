@@ -68,7 +68,7 @@ class Pretrained:
         return f"{weights} {weights.stat().st_mtime_ns} {self.pooling} {self.prefix}{adapter}"
 
     def embed(self, **inputs: Tensor) -> Tensor:
-        """A vector for each row of the model's own inputs: `input_ids` and `attention_mask`, or `pixel_values`."""
+        """A vector for each row of the model's own inputs, such as `input_ids` without padding, or `pixel_values`."""
         network = _network(self.folder, self.adapter)
         placed = {
             name: each.to(device(), network.dtype if each.is_floating_point() else None)
@@ -76,10 +76,7 @@ class Pretrained:
         }
         with torch.inference_mode():
             states: Tensor = network(**placed).last_hidden_state.float()
-        if self.pooling == "cls":
-            return states[:, 0].cpu()
-        real = placed.get("attention_mask", states.new_ones(states.shape[:2]))[..., None]
-        return ((states * real).sum(dim=1) / real.sum(dim=1)).cpu()
+        return (states[:, 0] if self.pooling == "cls" else states.mean(dim=1)).cpu()
 
 
 ENGLISH = Pretrained("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52", prefix=E5_PREFIX)

@@ -83,7 +83,8 @@ def _rejoined(likeness: Likeness, rows: Array, claim: Array, seed: int) -> Array
 def _shares(claim: Array) -> tuple[Array, sparse.csr_array]:
     """The distinct claims, and the matrix that takes each one's mean over its posts."""
     numbers, row, sizes = np.unique(claim, return_inverse=True, return_counts=True)
-    return numbers, sparse.csr_array((1 / sizes[row], (row, np.arange(len(row)))), dtype=np.float32)
+    entries = 1 / sizes[row], (row, np.arange(len(row)))
+    return numbers, sparse.csr_array(entries, (len(numbers), len(row)), dtype=np.float32)
 
 
 def _means(vectors: Array, claim: Array) -> Array:

@@ -102,13 +102,13 @@ def is_readable(threads: Threads) -> Array:
     return np.asarray(english.of_threads(threads)[1] & (cleaned(threads.comments["text"]) != "").to_numpy())
 
 
-def probabilities(threads: Threads, vector_folder: Path | None, folder: Path = shipped.STANCE) -> Array:
+def probabilities(threads: Threads, vector_folder: Path | None) -> Array:
     """A row a reply and a column a stance; NaN for a reply that it cannot read."""
     p, readable = np.full((threads.comments.height, len(STANCES)), np.nan, np.float32), is_readable(threads)
     if not readable.any():
         return p
-    head, texts = load_file(folder / "head.safetensors"), cleaned(threads.comments["text"])
-    encoder = Transformer(replace(ENGLISH, adapter=str(folder / "adapter.safetensors")), vector_folder)
+    head, texts = load_file(shipped.STANCE / "head.safetensors"), cleaned(threads.comments["text"])
+    encoder = Transformer(replace(ENGLISH, adapter=str(shipped.STANCE / "adapter.safetensors")), vector_folder)
     distinct = texts.filter(readable).unique(maintain_order=True)
     parts = batches(np.arange(len(distinct)), CHUNK)
     of_words = np.vstack([word_logits(head, encoder.encode(distinct.gather(rows))) for rows in parts])

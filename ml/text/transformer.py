@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import chain
@@ -12,14 +12,13 @@ import numpy as np
 import polars as pl
 import torch
 from tokenizers import Tokenizer
-from torch.nn.utils.rnn import pad_sequence
 
 from fauxward.core.progress import progress
 from fauxward.core.tables import Array, positions
 from fauxward.ml.pretrained import Pretrained
 
 MOST_TOKENS = 96
-FEWEST_TOKENS, BATCH_TOKENS = 384, 4096
+BATCH_TOKENS = 4096
 COMMIT = 20_000  # texts between writes to the cache, so that an interrupted run keeps its work
 
 
@@ -86,22 +85,14 @@ class Transformer:
         return vectors
 
     def _run(self, texts: list[Array], advance: Callable[[float], None]) -> Array:
+        """A batch holds texts of one length. Padding would cost time, and make a vector depend on its batch."""
         frame = self._tokenizer.encode(self.model.prefix).ids
-        framed = [torch.tensor([*frame[:-1], *ids.tolist(), *frame[-1:]]) for ids in texts]
-        lengths, vectors = np.array([len(ids) for ids in framed]), np.zeros((len(texts), self.model.width), np.float16)
-        for rows in _batches(lengths):
-            ids = pad_sequence([framed[row] for row in rows], batch_first=True)
-            real = torch.from_numpy(np.arange(ids.size(1)) < lengths[rows, None])
-            vectors[rows] = self.model.embed(input_ids=ids, **({} if real.all() else {"attention_mask": real})).numpy()
-            advance(len(rows))
+        lengths, vectors = np.array([len(ids) for ids in texts]), np.zeros((len(texts), self.model.width), np.float16)
+        for length in np.unique(lengths):
+            same = np.flatnonzero(lengths == length)
+            for rows in np.array_split(same, 1 + len(same) * (length + 4) // BATCH_TOKENS):
+                ids = [[*frame[:-1], *texts[row], *frame[-1:]] for row in rows]
+                if ids and ids[0]:
+                    vectors[rows] = self.model.embed(input_ids=torch.tensor(ids)).numpy()
+                advance(len(rows))
         return vectors
-
-
-def _batches(lengths: Array) -> Iterator[Array]:
-    """Texts of one length, so that there is no padding to pay for; or of a few, where each length has too few."""
-    waiting = np.zeros(0, int)
-    for length in np.unique(lengths[lengths > 0]):
-        waiting = np.append(waiting, np.flatnonzero(lengths == length))
-        if len(waiting) * length >= FEWEST_TOKENS or length == lengths.max():
-            yield from filter(len, np.array_split(waiting, 1 + len(waiting) * length // BATCH_TOKENS))
-            waiting = waiting[:0]

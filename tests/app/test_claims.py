@@ -247,7 +247,7 @@ def test_the_brief_quotes_decides_and_names_nobody(storm, home, name, tmp_path):
         "source,target\na,b\n",
         "id,text\np,Only one\n",
         "id,parent_id,text\nc,gone,Is this true?\n",
-        "id,text\np,\nq,🙂\n",
+        "id,text\np,\nq,🙂\nr,@ann\n",
     ],
 )
 def test_data_with_little_to_analyse_gives_a_brief_all_the_same(table, load, home, name, tmp_path):
