@@ -50,7 +50,7 @@ def delete(workspace: Base, reference: str) -> Deleted:
     name, mark, _ = reference.partition("@")
     datasets = scores.datasets_scored_by(workspace.db, name) if workspace.has_store else []
     version = None
-    if mark or not datasets or name in workspace.store.names():
+    if mark or not datasets or name in workspace.store.names() + workspace.store.starters():
         version = workspace.store.resolve(reference)[1] if mark else None
         with workspace.lock(f"score-{workspace.store.resolve(reference)[0]}"):
             workspace.store.delete(reference)

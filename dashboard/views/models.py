@@ -84,7 +84,8 @@ def _saved() -> None:
     listed = workspace.models()
     cards = {card["name"]: card for card in listed["models"] + listed["starters"]}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Model", sorted(cards, key=lambda name: cards[name]["dataset"] != dataset), width=260)
+        names = sorted(cards, key=lambda name: cards[name]["dataset"] != dataset)
+        name = st.selectbox("Model", names, key=f"model of {names}", width=260)  # a new model takes a starter's place
         in_use, versions = cards[name]["in_use"], cards[name]["versions"][::-1]
         version = st.selectbox(
             "Version", versions, versions.index(in_use), lambda n: f"{n} (in use)" if n == in_use else str(n), width=140

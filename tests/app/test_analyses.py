@@ -36,7 +36,8 @@ def test_only_what_changed_is_done_anew_and_cypher_agrees_with_the_queue(load, h
     monkeypatch.setitem(ANALYSES, "priority", replace(ANALYSES["priority"], version=2))
     assert [analysed(home, name), analysed(home, name)] == [2, 0]
     assert found(home, name) == home.overview(name).select("id", "priority").rows()
-    assert rows(home, "MATCH (r:AnalysisRun|PendingAnalysisRun {dataset: $d}) RETURN r.version", d=name) == [(2,)]
+    versions = "MATCH (r:AnalysisRun|PendingAnalysisRun {dataset: $d, analysis: 'priority'}) RETURN r.version"
+    assert rows(home, versions, d=name) == [(2,)]
 
 
 def test_an_analysis_of_the_whole_dataset_with_a_name_of_its_own_outdates_nothing(load, home, name, monkeypatch):

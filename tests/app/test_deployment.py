@@ -17,7 +17,7 @@ import yaml
 from helpers import ROOT, until
 from nbclient import NotebookClient
 
-from fauxward.workflows import scoring
+from fauxward.workflows import predicting
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -111,7 +111,7 @@ def test_a_ray_cluster_gives_the_same_scores_though_a_worker_dies(demo, tmp_path
 
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 200_000_000}
     nodes, killed = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False}), []
-    monkeypatch.setattr(scoring, "PART", 40)
+    monkeypatch.setattr(predicting, "PART", 40)
 
     def kill_a_worker():
         for process in psutil.Process().children(recursive=True):

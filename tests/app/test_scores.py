@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 from fauxward import DatabaseError, InputError, Workspace
 from fauxward.core.files import remove
 from fauxward.graphdb.read import saved_queries
-from fauxward.workflows import resolver, scoring
+from fauxward.workflows import predicting, resolver
 
 c = pl.col
 EXAMPLES = int(os.environ.get("FAUXWARD_EXAMPLES", "5"))  # of the stateful test
@@ -150,8 +150,8 @@ def test_posts_erased_during_scoring_pass_their_scores_to_no_other(scored, load,
         scored.forget(name, post="post-001")
         load(threads(2).write_csv(), dataset=f"{name} other")
 
-    compute = scoring._scores
-    monkeypatch.setattr(scoring, "_scores", interrupted)
+    compute = predicting.scores_of
+    monkeypatch.setattr(predicting, "scores_of", interrupted)
     assert scored.score(name, name)["scored"] == 70
     meanwhile = lambda: scored.forget(name, all=True)  # noqa: E731, F811
     with pytest.raises(DatabaseError, match="was erased"):

@@ -117,7 +117,8 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
         button(page, "Train").click()
         expect(page.get_by_text("Training storm-comments")).to_be_visible()
         page.reload()
-        expect(page.get_by_text("False alarms, of the flagged")).to_be_attached(timeout=120_000)
+        expect(page.get_by_text("Method ensemble for the task")).to_be_attached(timeout=120_000)
+        expect(page.get_by_text("False alarms, of the flagged")).to_be_attached()
         page.get_by_role("tab", name="Saved models").click()
         button(page, "Score this dataset").click()
         expect(page.get_by_text("120 scored")).to_be_visible(timeout=60_000)
@@ -150,8 +151,9 @@ def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
     assert page.elsewhere == []
 
 
-def test_from_a_load_to_a_labelled_claim_and_a_brief(page, home, load, name):
-    load(generator.threads(48).drop("label").write_csv())
+def test_from_a_load_to_a_labelled_claim_and_a_brief(page, fresh, name, tmp_path):
+    generator.threads(48).drop("label").write_csv(tmp_path / "storm.csv")
+    (home := fresh).ingest(tmp_path / "storm.csv", name)
     with serving(home) as (url, _):
         page.goto(f"{url}/claims?dataset={name}")
         button(page, "Analyse").click()

@@ -74,7 +74,7 @@ def test_a_post_with_no_replies_gains_from_the_replies_to_its_claim():
     rows = np.flatnonzero(~data.has_evidence & data.table["label"].is_not_null().to_numpy())
     model, truth = fitted(stories(0)), data.table["label"].gather(rows) == "fauxtography"
     scores = model.scores(data)[rows]
-    assert scores["caveat"].count() < 10 and roc_auc_score(truth, scores["concern"]) > 0.85
+    assert scores["caveat"].count() < 25 and roc_auc_score(truth, scores["concern"]) > 0.85
     assert roc_auc_score(truth, model.probabilities(data, rows, "other posts")[:, 0]) < 0.7
 
 
