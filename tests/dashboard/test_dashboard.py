@@ -195,6 +195,7 @@ def test_a_post_shows_the_score_that_the_queue_showed(page, demo, load, name):
         choose(page, "Model", "demo-ensemble")
         expect(button(page, "Make it the default")).to_be_visible()
         items = demo.queue(name, model="demo-ensemble")["items"]
+        expect(page.locator("a[href*='id=post-']:not([href*=with_model])")).to_have_count(0)  # the old cards are gone
         page.get_by_role("link", name=items[0]["id"]).click()
         expect(page.get_by_text("by demo-ensemble, version 1")).to_be_visible()
         expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{items[0]['concern']:.0%}")
