@@ -86,7 +86,7 @@ def test_a_correction_outlasts_every_run_until_it_is_taken_back(load, home, name
     home.correct("priority", "p2", name, {"priority": 99}, by="ann")
     assert everywhere() == {99} and home.queue(name, state="all")["items"][0]["id"] == "p2"
     load(REPLY)
-    assert analysed(home, name) and everywhere() == {99}
+    assert analysed(home, name, "stance") == 1 and everywhere() == {99}
     home.correct("priority", "p2", name, {"priority": None})
     (own,) = everywhere()
     assert 15 < own < 99

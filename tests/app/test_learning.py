@@ -22,7 +22,7 @@ def scores(home, model, dataset, folder, **options):
     return pl.read_parquet(folder / "scores.parquet").sort("id")
 
 
-def test_a_report_with_its_curve_ablations_and_page(demo, tmp_path):
+def test_a_report_with_its_curve_ablations_and_page(demo, load, name, tmp_path):
     report = demo.evaluate("comments", "demo", method="tfidf", split="time", early=True, output=tmp_path / "a.html")
     assert (report["protocol"], report["folds"]) == ("latest 20%", 1)
     assert list(report["early"]) == ["1h", "3h", "6h", "12h", "1d", "2d", "5d"]
@@ -32,6 +32,8 @@ def test_a_report_with_its_curve_ablations_and_page(demo, tmp_path):
     assert (ablated["protocol"], ablated["folds"], ablated["ablations"]["words"]["mcc"]) == ("unseen event", 4, 0)
     at_random = demo.evaluate("comments", "demo", method="majority", split="random")
     assert ablated["near_duplicates"] == 0 == at_random["near_duplicates"]  # it is analysed, so claims stay whole
+    load(generator.threads().write_csv())
+    assert demo.evaluate("comments", name, method="majority", split="random")["near_duplicates"] > 0
 
 
 @pytest.mark.parametrize("how", [("--method", "fauxward"), ("--without-post",)])
