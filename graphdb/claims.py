@@ -61,6 +61,16 @@ def dataset_of(db: Database, id: str) -> str | None:
     return found
 
 
+def ever_labelled(db: Database, dataset: str) -> pl.DataFrame:
+    """Each `target` and `class` that a `claim` has been given, in force or not, under every id that it has had."""
+    match = (
+        "MATCH (l:Label {dataset: $dataset})<-[:LABELLED|WAS_LABELLED]-(k:Claim) "
+        "UNWIND coalesce(k.merged, []) + k.id AS claim"
+    )
+    columns = properties("l", dict.fromkeys(("target", "class"), pl.String()))
+    return read_table(db, match, {"claim": ("claim", pl.String()), **columns}, dataset=dataset)
+
+
 def labels(db: Database, dataset: str) -> pl.DataFrame:
     """The claims' labels in force."""
     match = "MATCH (l:Label {dataset: $dataset})<-[:LABELLED]-(k:Claim)"

@@ -7,7 +7,7 @@ import polars as pl
 
 from fauxward.base import Base
 from fauxward.core.results.labels import ImportedLabels
-from fauxward.graphdb import labels
+from fauxward.graphdb import claims, labels
 from fauxward.graphdb.labels import KEY
 from fauxward.ingest import files
 from fauxward.ingest.labelfile import read_labels
@@ -36,7 +36,10 @@ def import_table(
     rows = rows.with_columns(c.by.fill_null(by or getpass.getuser()), imported=pl.lit(files.fingerprint(path)))
     entries = labels.entries(workspace.db, dataset)
     rows = _located(workspace, dataset, _real_ids(workspace, dataset, rows, entries)).sort("row")
-    read, rows = rows.height, labels.last_words(rows.with_columns(undone=False))
+    read = rows.height
+    # Where the claim itself was labelled, it alone decides which posts have a copy.
+    rows = rows.join(claims.ever_labelled(workspace.db, dataset), ["claim", "target", "class"], "anti").sort("row")
+    rows = labels.last_words(rows.drop("claim").with_columns(undone=False))
     word = [*KEY, "source", "labeller", "class"]
     differing = _with_labeller(rows).join(_with_labeller(labels.last_words(entries)), word, "anti", nulls_equal=True)
     fresh = _unheard(differing, _with_labeller(entries)).sort("row")

@@ -146,6 +146,20 @@ def test_a_claims_label_reaches_those_who_assert_it_and_yields_to_their_own(stor
     assert labels(home, name)["s1"] == ("true", "claim")
 
 
+def test_a_claims_label_stays_the_claims_when_its_export_is_imported(storm, load, home, name, tmp_path):
+    home.label("s2", "true", name, by="bob")
+    home.label(storm[0], "false", name, by="ann")
+    load("id,label\ns3,true\n", format="labels")
+    before = labels(home, name)
+    home.export(name, path := tmp_path / "labels.csv", what="labels")
+    assert home.import_labels(path, name)["labelled"] == 0 and labels(home, name) == before
+    home.undo(storm[0], name, by="ann")
+    assert home.import_labels(path, name)["labelled"] == 0 and set(labels(home, name)) == {"s2", "s3"}
+    load(STORM, dataset=(copy := f"{name} copy"))
+    home.import_labels(path, copy)
+    assert labels(home, copy) == before | {"s1": ("false", "file")}
+
+
 def test_a_corrected_stance_counts_at_once_and_lasts(storm, load, home, name):
     def denials():
         stored = "MATCH (:Post {dataset: $d, id: 'b1'})-[f:FOUND]->(:AnalysisRun) RETURN f.reasons"
