@@ -13,6 +13,7 @@ from fauxward.core import schema
 Array: TypeAlias = NDArray[Any]
 TIME = pl.Datetime("ms", "UTC")
 TEXTS = pl.List(pl.String)
+EXACT_TIME = pl.when(~pl.col("time_estimated")).then("created_at")  # an estimated time counts as unknown
 TYPES: dict[str, pl.DataType] = {
     "text": pl.String(),
     "integer": pl.Int64(),
@@ -103,14 +104,10 @@ class Threads:
     comments: pl.DataFrame
 
     def ages(self) -> pl.Series:
-        """Seconds from each comment's post to it, or from the first comment if the post's time is unknown.
-
-        Estimated times count as unknown.
-        """
-        exact = pl.when(~pl.col("time_estimated")).then("created_at")
-        posted = self.posts.select(exact).to_series().gather(self.comments["post"])
-        start = pl.coalesce(posted, exact.min().over("post"))
-        return self.comments.select((exact - start).dt.total_milliseconds() / 1000).to_series()
+        """Seconds from each comment's post to it, or from the first comment if the post's time is unknown."""
+        posted = self.posts.select(EXACT_TIME).to_series().gather(self.comments["post"])
+        start = pl.coalesce(posted, EXACT_TIME.min().over("post"))
+        return self.comments.select((EXACT_TIME - start).dt.total_milliseconds() / 1000).to_series()
 
     def select(self, posts: Array, comments: Array | None = None) -> "Threads":
         """Keep the rows that the masks mark. A comment that loses its parent answers the post instead."""

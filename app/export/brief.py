@@ -8,6 +8,7 @@ import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.core.results.data import Exported
+from fauxward.core.tables import EXACT_TIME
 from fauxward.core.values import Json, Row
 from fauxward.export.selection import Selection
 from fauxward.graphdb import claims as stored_claims
@@ -53,8 +54,8 @@ def _collected(posts: pl.DataFrame) -> Row:
         replies=c.comments.sum(),
         missing_replies=c.missing.sum(),
         without_replies=(~c.placeholder & (c.comments == 0)).sum(),
-        first=claims.EXACT.min(),
-        last=claims.EXACT.max(),
+        first=EXACT_TIME.min(),
+        last=EXACT_TIME.max(),
     ).row(0, named=True)
 
 

@@ -8,13 +8,13 @@ from fauxward.base import Base
 from fauxward.core.errors import InputError, choose
 from fauxward.core.results.claims import Claim
 from fauxward.core.statements import Statement, statement
+from fauxward.core.tables import EXACT_TIME
 from fauxward.core.values import Json, Row
 from fauxward.graphdb import analyses, claims, labels
 from fauxward.ml.analysis import doubts
 from fauxward.workflows import claiming, findings, labelling
 
 c = pl.col
-EXACT = pl.when(~c.time_estimated).then("created_at")
 ACCOUNT = pl.coalesce("author", "id")
 ORDERS = {"priority": c.weight, "posts": c.posts, "reach": c.reach, "denials": c.denials, "new": c.first_seen}
 QUOTED, CARRIERS, MOST_READ, MOST_POINTS = 5, 5, 300, 200
@@ -44,10 +44,10 @@ def _summed_up(posts: pl.DataFrame) -> pl.DataFrame:
             reach=c.reach.filter(asserts).sum(),
             denials=c.claim_deniers.first(),
             questions=c.questioners.filter(asserts).explode().drop_nulls().n_unique(),
-            first_seen=EXACT.min(),
-            last_seen=EXACT.max(),
-            first_denial=pl.when(asserts).then("first_denial").otherwise(EXACT).min(),
-            last_denial=pl.when(asserts).then("last_denial").otherwise(EXACT).max(),
+            first_seen=EXACT_TIME.min(),
+            last_seen=EXACT_TIME.max(),
+            first_denial=pl.when(asserts).then("first_denial").otherwise(EXACT_TIME).min(),
+            last_denial=pl.when(asserts).then("last_denial").otherwise(EXACT_TIME).max(),
             priority=c.priority.max(),
             weight=c.priority.filter(asserts).sum().round(2),
         )
@@ -102,10 +102,10 @@ def dataset_of(workspace: Base, id: str) -> str:
 
 def claim(workspace: Base, dataset: str, id: str, target: str | None = None) -> Claim:
     id, target = claiming.resolve(workspace, dataset, id), labelling.target_of(workspace, dataset, "post", target)
-    posts = _posts(workspace, dataset).filter(c.claim == id).sort(EXACT, "id", nulls_last=True)
+    posts = _posts(workspace, dataset).filter(c.claim == id).sort(EXACT_TIME, "id", nulls_last=True)
     about = _with_judgements(workspace, dataset, _summed_up(posts), target).row(0, named=True)
     given = labelling.current(workspace, dataset).filter(c.of == "post", c.target == target)
-    shown = posts.select("id", "text", "author", "author_name", EXACT, "denies", "reach", "comments", "priority")
+    shown = posts.select("id", "text", "author", "author_name", EXACT_TIME, "denies", "reach", "comments", "priority")
     shown = shown.join(given.select("id", label="class", label_source="source"), "id", "left", maintain_order="left")
     asserting = shown.filter(~c.denies)
     carriers = (

@@ -5,6 +5,7 @@ import polars as pl
 from fauxward.base import Base
 from fauxward.core.results.claims import Summary
 from fauxward.core.statements import statement
+from fauxward.core.tables import EXACT_TIME
 from fauxward.workflows import claims, findings
 
 c = pl.col
@@ -31,6 +32,6 @@ def of_dataset(workspace: Base, dataset: str) -> Summary:
         limits.append(statement("starter_false_out_of_depth", count=count))
     if count := posts.filter(c.typicality.is_not_null(), c.starter_rumour.is_null()).height:
         limits.append(statement("starters_silent", count=count))
-    if count := posts.filter(~c.placeholder, claims.EXACT.is_null()).height:
+    if count := posts.filter(~c.placeholder, EXACT_TIME.is_null()).height:
         limits.append(statement("untimed_posts", count=count))
     return {"dataset": dataset, "found": found, "limits": limits, "claims": listed.head(LEADING).to_dicts()}

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from fauxward.core.tables import Threads, positions
+from fauxward.core.tables import EXACT_TIME, Threads, positions
 from fauxward.ml.text import cues, signs
 
 c = pl.col
@@ -32,7 +32,7 @@ def of_replies(threads: Threads) -> pl.DataFrame:
         "depth",
         "stance",
         account=pl.coalesce("author", "id"),
-        exact_time=pl.when(~c.time_estimated).then("created_at"),
+        exact_time=EXACT_TIME,
         first_hour=threads.ages() <= 3600,
         worded=c.text.is_not_null(),
         has_phrase=listed["disputes"] | listed["doubts"],

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from fauxward.core.statements import WORDING, Statement, column, statement
+from fauxward.core.tables import EXACT_TIME
 from fauxward.core.values import Row
 from fauxward.ml.analysis import doubts
 from fauxward.ml.analysis.analysis import Analysis, Findings
@@ -36,11 +37,11 @@ def _log_odds(p: pl.Expr) -> pl.Expr:
 
 def _with_claims(posts: pl.DataFrame) -> pl.DataFrame:
     """What the rest of each post's claim adds. A post that denies the claim counts as one more who disputes it."""
-    asserts, exact = ~c.denies, pl.when(~c.time_estimated).then("created_at")
-    end = pl.min_horizontal(exact.max(), pl.lit(datetime.now(UTC)).cast(posts.schema["created_at"]))
+    asserts = ~c.denies
+    end = pl.min_horizontal(EXACT_TIME.max(), pl.lit(datetime.now(UTC)).cast(posts.schema["created_at"]))
     deniers = pl.when(asserts).then("deniers").otherwise(pl.concat_list(pl.coalesce("author", "id")))
     posts = posts.with_columns(found=pl.when(c.typicality.is_null()).then("post " + c.id).otherwise("claim"))
-    by_claim = posts.with_columns(deniers=deniers, lately=exact > end - LATELY).group_by("found")
+    by_claim = posts.with_columns(deniers=deniers, lately=end - LATELY < EXACT_TIME).group_by("found")
     claims = by_claim.agg(
         claim_posts=pl.len(),
         claim_deniers=c.deniers.explode().drop_nulls().n_unique(),

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.preprocessing import normalize
 
-from fauxward.core.tables import Array
+from fauxward.core.tables import EXACT_TIME, Array
 from fauxward.ml.linalg import unit
 from fauxward.ml.text import particulars
 from fauxward.ml.text.encoders import cleaned
@@ -51,7 +51,7 @@ class Likeness:
         table = posts.select(
             row=pl.int_range(pl.len()),
             event=pl.when(cleaned(posts["text"]) != "").then(c.event.fill_null("").rank("dense")).fill_null(0),
-            seconds=pl.when(~c.time_estimated).then(c.created_at.dt.epoch("s")).cast(pl.Float64),
+            seconds=EXACT_TIME.dt.epoch("s").cast(pl.Float64),
             stem=particulars.stems(c.text),
             count=particulars.counts(c.text),
             name=particulars.names(c.text),

@@ -4,10 +4,9 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-import polars as pl
 from scipy.special import softmax
 
-from fauxward.core.tables import Array
+from fauxward.core.tables import EXACT_TIME, Array
 from fauxward.ml.data.posts import PostGraph
 from fauxward.ml.estimators.gaussian import fit_process
 from fauxward.ml.estimators.network import Schedule, Setup, network_learner
@@ -37,7 +36,7 @@ def _network(features: Features[PostGraph]) -> Setup:
 
 def _points(features: Features[PostGraph], rows: Array) -> State:
     graph = features.data
-    hours = graph.table[rows].select(pl.when(~pl.col("time_estimated")).then(pl.col("created_at").dt.epoch("s") / 3600))
+    hours = graph.table[rows].select(EXACT_TIME.dt.epoch("s") / 3600)
     starter = graph.evidence.get("starter", np.zeros_like(graph.evidence["logits"]))
     return {
         "topics": topics(features)[rows],
