@@ -1,0 +1,1 @@
+"""Deciding which images show the same photograph."""
