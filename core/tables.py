@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fauxward.core import schema
+from fauxward.core.images import OUTCOME
 
 Array: TypeAlias = NDArray[Any]
 TIME = pl.Datetime("ms", "UTC")
@@ -40,6 +41,7 @@ SHARE = pl.Schema({"user": pl.String(), "post": pl.String()} | dict(columns_of(s
 HAS_IMAGE = ((pl.col("images") > 0) | (pl.col("media").list.len() > 0)).fill_null(False)
 LABEL = pl.Schema({"of": pl.String(), "id": pl.String(), "target": pl.String(), "class": pl.String()})
 PLACE = pl.Schema({"file": pl.UInt32(), "line": pl.UInt32()})  # where a row stood; `file` is a place in a list
+MEDIA = pl.Schema({"id": pl.String(), **OUTCOME})  # an item's id, and what became of a file that its `media` names
 
 
 @dataclass
@@ -63,6 +65,7 @@ class Records:
     comment_tables: list[int] = field(default_factory=list)  # the files whose header says that rows answer posts
     again: list[int] = field(default_factory=list)  # the files that were loaded before, and read in the same way
     corrected: list[int] = field(default_factory=list)  # those that were loaded before, but read in another way
+    media: pl.DataFrame = field(default_factory=MEDIA.to_frame)  # may have rows of items that were since left out
 
     def keeping(self, wanted: pl.Expr | pl.Series) -> "Records":
         """Without the other items, the labels that those gave, and the profiles of authors who are then unknown."""

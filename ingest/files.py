@@ -38,6 +38,12 @@ DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError, tarfile
 CLUTTER = re.compile(r"(^|/)(\.[^./][^/]*|__MACOSX|~\$[^/]*|Thumbs\.db|(README|LICEN[CS]E)[^/]*)(/|$)", re.IGNORECASE)
 WORKBOOKS = {"xl/workbook.xml", "META-INF/manifest.xml"}  # what marks a zip file as XLSX or ODS
 SMALL = 4 * MB  # read into memory at once
+IMAGE_ENDING = r"\.(?:jpe?g|jpe|jfif|png|gif|webp|avif|hei[cf]|bmp|tiff?|svg)(?:[_:-](?:large|orig|medium|small))?"
+
+
+def is_image(name: str) -> bool:
+    """Whether a file is named as an image, though perhaps of a kind that cannot be read."""
+    return bool(re.search(rf"{IMAGE_ENDING}$", name, re.IGNORECASE))
 
 
 def members(path: Path) -> list[Path]:
@@ -77,10 +83,11 @@ def unpack(file: Path, advance: Callable[[float], None]) -> Iterator[tuple[str, 
     """Each plain file in `file`, by name. An opener works until the next one is asked for."""
     size = file.stat().st_size
     budget = _Budget(str(file), size)
-    if size <= SMALL:
+    in_memory = size <= SMALL and not is_image(file.name)  # an image is seldom opened here
+    furthest = 0
+    if in_memory:
         opener: Opener = partial(io.BytesIO, file.read_bytes())
     else:
-        furthest = 0
 
         def opener() -> IO[bytes]:
             def moved(position: int) -> None:
@@ -91,7 +98,7 @@ def unpack(file: Path, advance: Callable[[float], None]) -> Iterator[tuple[str, 
             return _watched(file.open("rb"), moved)
 
     yield from _unpack(file.absolute().as_posix(), opener, budget, 0)
-    advance(size if size <= SMALL else size - furthest)
+    advance(size - furthest)
 
 
 class _Budget:
@@ -133,6 +140,9 @@ def _watched(stream: IO[bytes], moved: Callable[[int], None], *also_close: IO[by
 
 
 def _unpack(name: str, opener: Opener, budget: _Budget, depth: int) -> Iterator[tuple[str, Opener]]:
+    if is_image(name):
+        yield name, opener
+        return
     with opener() as stream:
         head = stream.read(512)
     if unpacker := next((UNPACKERS[magic] for magic in UNPACKERS if head.startswith(magic)), None):

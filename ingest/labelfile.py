@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from fauxward.core.errors import InputError
+from fauxward.core.tables import conform
 from fauxward.ingest import files
 from fauxward.ingest.options import Options
 from fauxward.ingest.sink import ROUNDED
@@ -43,8 +44,7 @@ def read_labels(path: Path, encoding: str) -> pl.DataFrame:
         found = columns.find(header, USUAL | (EXPORTED | COPIED if set(EXPORTED) <= set(header) else {}), {})
         if not table or not {"id", "class"} <= found.keys():
             raise InputError(f"{path} needs the columns id and label, and may have by, note, evidence and target.")
-        empty = pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(USUAL | EXPORTED | COPIED, pl.String)})
-        rows = pl.concat([empty, *(batch.select(LINE, **found) for batch in table.batches(refuse))], how="diagonal")
+        rows = conform(table.whole(found, refuse), pl.Schema(dict.fromkeys(USUAL | EXPORTED | COPIED, pl.String())))
     rows = rows.with_columns(c(pl.String).str.replace(DEFUSED, "$1").str.strip_chars().replace("", None))
     ids, rounded = cells.ids(rows["id"])
     rows = rows.with_columns(ids, cells.classes(rows["class"]), c("of", "source").str.to_lowercase(), rounded=rounded)

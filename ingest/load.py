@@ -9,6 +9,7 @@ import polars as pl
 
 from fauxward.core.classes import usual_concern
 from fauxward.core.errors import InputError, choose, unknown
+from fauxward.core.images import ImageStore
 from fauxward.core.progress import progress
 from fauxward.core.results.data import Columns
 from fauxward.core.tables import PROFILE, Records
@@ -16,25 +17,30 @@ from fauxward.core.trees import in_threads
 from fauxward.ingest import files
 from fauxward.ingest.format import Format
 from fauxward.ingest.formats import FORMATS, PLAIN
+from fauxward.ingest.local_images import Location, folder_of, locate, store_all
 from fauxward.ingest.options import Options
 from fauxward.ingest.sink import Sink
-from fauxward.ingest.source import Source
-from fauxward.ingest.tables import cells, columns
+from fauxward.ingest.source import TABLES, Source
+from fauxward.ingest.tables import addresses, cells, columns
 from fauxward.ingest.tables.reader import LINE
 from fauxward.ingest.textfile import Broken
 
 c = pl.col
 FLAGS = {"true": True, "false": False, "yes": True, "no": False}
-DATA = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".ndjson")  # never passed over in silence
 MAYBE_DATA = (".json", ".txt", ".xml", ".graphml", ".gexf", ".edges", ".edgelist", ".tab", ".dat", "")
 
 
 def read(
-    paths: Sequence[Path], sink: Sink, stored_among: Callable[[str, pl.Series], pl.Series] | None = None
+    paths: Sequence[Path],
+    sink: Sink,
+    stored_among: Callable[[str, pl.Series], pl.Series] | None = None,
+    *,
+    images: ImageStore | None = None,
 ) -> tuple[Records, dict[str, int]]:
     """The records, and how many files of each format they came from.
 
     `stored_among` says which of some ids the dataset already has as a `post` or as a `user`.
+    With `images`, the files that the records' `media` name are put into that store.
     """
     options, sink.stored_among = sink.options, stored_among or sink.stored_among
     formats = {each.name: each for each in FORMATS}
@@ -42,6 +48,7 @@ def read(
     for field in options.map.keys() - columns.FIELDS.keys():
         raise unknown("field to map", field, columns.FIELDS)
     passed: list[str] = []
+    folders: list[Location] = []  # of each of the sink's files
     listed = [(file, not path.is_dir(), number) for number, path in enumerate(paths) for file in files.members(path)]
     with progress("Reading files", sum(file.stat().st_size for file, _, _ in listed)) as advance:
         for file, named, number in listed:
@@ -54,8 +61,9 @@ def read(
                             sink.inputs.append(number)
                             sink.formats.append(chosen.name)
                             sink.line = 1
+                            folders.append(folder_of(name, file))
                             chosen.read(source, sink)
-                        else:
+                        elif not files.is_image(name):
                             passed.append(name)
     if not sink.files:
         raise InputError(f"No file in a known format is in {', '.join(map(str, paths))}. Known: {', '.join(formats)}.")
@@ -66,7 +74,19 @@ def read(
     records = sink.records()
     if not records.comment_tables:  # or a comment's id may yet be that of a post, and the caller filters later
         records = in_wanted_threads(records, sink)
+    if images:
+        records = replace(records, media=_local_media(records.items, folders, images))
     return replace(records, users=_attributes(records.users, options.decimal)), dict(Counter(sink.formats))
+
+
+def _local_media(items: pl.DataFrame, folders: Sequence[Location], store: ImageStore) -> pl.DataFrame:
+    named = items.select("id", "file", address="media").drop_nulls("address").explode("address")
+    named = named.filter(~c.address.str.contains(addresses.WEB)).unique(
+        ["id", "address"], keep="last", maintain_order=True
+    )
+    distinct = named.select("file", "address").unique()
+    outcomes = store_all([locate(folders[file], address) for file, address in distinct.iter_rows()], store)
+    return named.join(distinct.hstack(outcomes), on=["file", "address"], maintain_order="left").drop("file")
 
 
 def peek(path: Path, options: Options) -> Columns:
@@ -88,10 +108,10 @@ def _recognise(source: Source, forced: Format | None, named: bool) -> Format | N
     for each in [forced] if forced else FORMATS:
         if each.by_path and each.matches(source):
             return each
-    suffix = Path(source.parts[-1]).suffix.lower()
-    if not named and (suffix not in DATA + MAYBE_DATA or (forced and forced.by_path)):
+    suffix = source.suffix
+    if not named and (suffix not in TABLES + MAYBE_DATA or (forced and forced.by_path)):
         return None
-    if forced and not forced.by_path and (named or suffix in DATA):
+    if forced and not forced.by_path and (named or suffix in TABLES):
         return forced
     try:
         if not named and not suffix and not source.is_json:
@@ -99,9 +119,11 @@ def _recognise(source: Source, forced: Format | None, named: bool) -> Format | N
         if chosen := next((each for each in ([forced] if forced else FORMATS) if each.matches(source)), None):
             return chosen
     except (UnicodeError, InputError):
-        if named or suffix in (*DATA, ".json"):
+        if named or suffix in (*TABLES, ".json"):
             raise
-    if not named and (suffix not in DATA or (source.is_text and not source.head.strip())):
+    if not named and (suffix not in TABLES or (source.is_text and not source.head.strip())):
+        return None
+    if not named and _lists_images(source):
         return None
     if source.is_text and not source.head.strip():
         raise InputError(f"{source.name} is empty.")
@@ -113,6 +135,15 @@ def _recognise(source: Source, forced: Format | None, named: bool) -> Format | N
         "If it is a table, name its columns, as in --map id=COLUMN --map parent_id=COLUMN --map text=COLUMN "
         "(or --map id= if it has no ids); or name its format with --format."
     )
+
+
+def _lists_images(source: Source) -> bool:
+    """Whether it is a table of image files, as often lies beside them."""
+    if not (table := source.table) or not (
+        column := columns.find(table.header, columns.KNOWN_IMAGES, {}).get("address")
+    ):
+        return False
+    return column == table.header[0] and any(map(files.is_image, table.sample[column].drop_nulls()))
 
 
 def in_wanted_threads(records: Records, sink: Sink) -> Records:

@@ -12,7 +12,7 @@ from fauxward.core.tables import ITEM, LABEL, PLACE, PROFILE, SHARE, TIME, Recor
 from fauxward.core.values import Row
 from fauxward.ingest.options import MAX_ID, Options
 from fauxward.ingest.rejects import Rejects
-from fauxward.ingest.tables import cells
+from fauxward.ingest.tables import addresses, cells
 from fauxward.ingest.tables.reader import FILE, LINE, cells_of
 
 c = pl.col
@@ -209,10 +209,7 @@ class Sink:
             elif name in ("label", "split"):
                 found = cells.classes(values).replace(SPLITS if name == "split" else {})
             elif name in ("links", "media") and kind == "items":
-                found = values.str.extract_all(r"[^\s\x00-\x1f\"'\[\]|,;]+(?:[,;][^\sh\"'][^\s\"'\[\]|,;]*)*")
-                found = pl.select(
-                    pl.when(found.list.len() > 0).then(found.list.unique(maintain_order=True))
-                ).to_series()
+                found = addresses.links(values) if name == "links" else addresses.media(values)
             else:
                 found = values.str.strip_chars().replace("", None)
                 if name in ("event", "story", "community") and kind == "items":

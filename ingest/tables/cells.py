@@ -110,6 +110,12 @@ def times(values: pl.Series, zone: str = "UTC", order: Callable[[], str] | None 
     return _each(found, pl.when(x.dt.year().is_between(1900, 2200)).then(x))
 
 
+def dates(values: pl.Series, order: str | None = None) -> pl.Series:
+    """As `times`, for dates that people look up and type: a year alone names no day, and is no count of seconds."""
+    typed = _each(present(values), pl.when(~x.str.contains(r"^-?\d{1,4}([.,]\d+)?$")).then(x))
+    return times(typed, order=(lambda: order) if order else None)
+
+
 def _local(naive: pl.Series, zone: str) -> pl.Series:
     return naive.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null").dt.convert_time_zone("UTC")
 

@@ -50,6 +50,26 @@ SHARES = {
     "created_at": "created_at shared_at timestamp",
 }
 LABELS = {"id": "id post_id tweet_id status_id", "label": USERS["label"], "split": USERS["split"]}
+FACT_CHECKS = {
+    "id": "id fact_check_id check_id review_id vclaim_id claim_id",
+    "claim": "claim claim_reviewed claim_text vclaim verified_claim statement",
+    "title": "title headline review_title article_title claim_review_title",
+    "verdict": "verdict textual_rating claim_review_textual_rating review_rating_alternate_name review_rating rating "
+    "ruling truth_rating veracity label",
+    "publisher": "publisher publisher_name claim_review_publisher_name fact_checker reviewer_name reviewer "
+    "organisation organization",
+    "url": "review_url fact_check_url fact_check_link claim_review_url url link article_url permalink",
+    "date": "review_date fact_check_date claim_review_review_date date date_published published published_at "
+    "publication_date published_date created_at",
+}
+KNOWN_IMAGES = {
+    "address": "image file media images files image_file image_path image_url image_name file_name file_path path "
+    "photo picture",
+    "note": "note notes caption description comment title",
+    "date": "date first_seen date_taken taken original_date published created_at",
+    "url": "url link source_url fact_check_url source",
+    "verdict": "verdict rating label",
+}
 RESERVED = """id dataset record key node differs label weight likes likes_seen_at images delay is_post mutual
 time_estimated source target mirror placeholder revision renamed deleted
 edited_at expected_comments outdated fresh""".split()
@@ -92,4 +112,4 @@ def find_edges(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str
 
 def known(header: Sequence[str], named: Mapping[str, str]) -> int:
     """How many of the columns have a meaning for us."""
-    return max(len(find(header, usual, named)) for usual in KINDS)
+    return max(len(find(header, usual, named)) for usual in (*KINDS, FACT_CHECKS, KNOWN_IMAGES))

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -57,6 +57,11 @@ class Table:
                 batch = batch.head(-1)
             if batch.height:
                 yield batch
+
+    def whole(self, fields: Mapping[str, str], reject: Reject) -> pl.DataFrame:
+        """All rows, with LINE and the column of each field."""
+        empty = pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(fields, pl.String)})
+        return pl.concat([empty, *(batch.select(LINE, **fields) for batch in self.batches(reject))])
 
 
 def _is_footer(row: Sequence[str | None]) -> bool:
