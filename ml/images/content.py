@@ -22,31 +22,52 @@ def read(store: ImageStore, id: str) -> Image.Image:
 
 def content(image: Image.Image) -> Image.Image:
     """The photograph inside a screenshot, frame or margin; otherwise the whole image."""
+    for _ in range(2):  # a screenshot may show a photograph that has margins of its own
+        image = _trimmed(image)
+    return image
+
+
+def _trimmed(image: Image.Image) -> Image.Image:
     sketch = _sketch(image)
     rim = np.concatenate([sketch[1], sketch[-2], sketch[:, 1], sketch[:, -2]])
-    paper = np.abs(sketch - np.bincount(rim).argmax()) <= 3
-    if paper.mean() < 0.05:
+    paper = np.abs(sketch - np.bincount(rim).argmax()) <= 4
+    if paper.mean() < 0.04 or not (box := _panel(paper)):
         return image
-    parts, count = ndimage.label(ndimage.minimum_filter(~paper, 5))  # erosion removes lines of text
+    panel = image.crop(tuple((np.array(box) * (image.size * 2) / SKETCH_SIDE).round()))
+    return image if kind(panel) == "blank" else panel
+
+
+def _panel(paper: Array) -> tuple[int, int, int, int] | None:
+    """The box around the one large patch that is not paper, if paper surrounds it and it has straight edges."""
+    patches, count = ndimage.label(ndimage.minimum_filter(~paper, 7))  # erosion removes lines of text
     if not count:
-        return image
-    rows, columns = ndimage.find_objects(parts)[np.bincount(parts.ravel())[1:].argmax()]
-    inside = paper[rows, columns]
-    if inside.size < LEAST_PANEL * paper.size or inside.mean() > 0.3:
-        return image
-    box = np.array([columns.start - 1, rows.start - 1, columns.stop + 1, rows.stop + 1]) / SKETCH_SIDE
-    panel = image.crop(tuple((box.clip(0, 1) * (image.size * 2)).round()))
-    return panel if kind(panel) == "photograph" else image
+        return None
+    sizes = np.bincount(patches.ravel())[1:]
+    rows, columns = ndimage.find_objects(patches)[sizes.argmax()]
+    left, right = _extent(paper[rows].mean(axis=0), columns)
+    top, bottom = _extent(paper[:, left:right].mean(axis=1), rows)
+    inside = ~paper[top:bottom, left:right]
+    straight = sum(edge.mean() > 0.8 for edge in (inside[1], inside[-2], inside[:, 1], inside[:, -2]))
+    alone = np.count_nonzero(patches[top:bottom, left:right]) > 0.6 * sizes.sum()
+    large = LEAST_PANEL * paper.size < inside.size < 0.97 * paper.size
+    return (left, top, right, bottom) if straight >= 2 and alone and large else None
+
+
+def _extent(paper: Array, start: slice) -> tuple[int, int]:
+    """A span widened up to the first line on each side that is nearly all paper."""
+    gaps = np.flatnonzero(paper > 0.9)
+    return int(gaps[gaps < start.start].max(initial=-1)) + 1, int(gaps[gaps >= start.stop].min(initial=len(paper)))
 
 
 def kind(image: Image.Image) -> str:
-    """ "blank", "graphic" (mostly a few flat colours) or "photograph"."""
+    """One of "blank", "graphic" (flat areas that meet at sharp edges) and "photograph" (which has shading)."""
     sketch = _sketch(image)
     spread = ndimage.maximum_filter(sketch, 3) - ndimage.minimum_filter(sketch, 3)
     if min(image.size) < 16 or (spread > 8).mean() < 0.002:
         return "blank"
-    commonest = np.sort(np.bincount(sketch.ravel() // 4))[-4:].sum() / sketch.size
-    return "graphic" if commonest > 0.6 and (spread <= 2).mean() > 0.35 else "photograph"
+    flat, sharp = spread <= 4, spread > 24
+    shaded = ~flat & ~ndimage.maximum_filter(sharp, 3)
+    return "graphic" if flat.mean() > 0.25 and shaded.sum() < 0.1 * sharp.sum() else "photograph"
 
 
 def _sketch(image: Image.Image) -> Array:

@@ -1,39 +1,59 @@
-"""Grouping images into pictures, and searching them with another image."""
+"""Grouping images into pictures, and searching them with another image.
+
+A vision model's vectors find the images that look alike, and a second check of their pixels decides.
+"""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from PIL import Image
 
 from fauxward.core.images import ImageStore
 from fauxward.ml.images import content
+from fauxward.ml.images.check import Detail, overlap
+from fauxward.ml.images.grouping import CLOSE, nearest, place
 from fauxward.ml.images.vectors import describe, encode
 
 GROUPED = pl.Schema({"image": pl.String(), "picture": pl.String(), "number": pl.Int64(), "kind": pl.String()})
 FOUND = pl.Schema({"image": pl.String(), "likeness": pl.Float64(), "same": pl.Boolean()})
-
-
-def _same(a: Image.Image, b: Image.Image) -> bool:
-    return False
+DETAILS_KEPT = 512  # in memory, at about 0.4 MB each
 
 
 def group(earlier: pl.DataFrame, new: Sequence[str], store: ImageStore, cache: Path | None) -> pl.DataFrame:
+    """Place new images among `earlier` ones (`image`, `picture`), which never move.
+
+    Each new `image` gets its `kind`, and either the earlier `picture` that it joins or the `number` of a new one.
+    """
     if not len(new):
         return GROUPED.to_frame()
-    vectors, kinds = describe([*earlier["image"], *new], store, cache)
-    places: list[tuple[str | None, int | None]] = [(picture, None) for picture in earlier["picture"]]
-    for row in range(len(earlier), len(vectors)):
-        likeness = vectors[:row] @ vectors[row]
-        places.append(places[likeness.argmax()] if row and likeness.max() > 0.93 else (None, row))
-    rows = [(id, *places[row], kinds[row]) for row, id in enumerate(new, len(earlier))]
+    ids, names = [*earlier["image"], *new], earlier["picture"].to_list()
+    vectors, kinds = describe(ids, store, cache)
+    detail = lru_cache(DETAILS_KEPT)(lambda row: Detail.of(content.read(store, ids[row])))
+    numbers = {name: row for row, name in enumerate(names)}
+    pictures = place(vectors, [numbers[name] for name in names], lambda a, b: overlap(detail(a), detail(b)))
+    rows = [
+        (ids[row], names[number], None, kinds[row]) if number < len(names) else (ids[row], None, number, kinds[row])
+        for row, number in enumerate(pictures[len(names) :], len(names))
+    ]
     return pl.DataFrame(rows, GROUPED, orient="row")
 
 
 def search(
     query: Image.Image, images: Sequence[str], store: ImageStore, cache: Path | None, limit: int
 ) -> pl.DataFrame:
-    likeness = describe(images, store, cache)[0] @ encode([content.content(query.convert("RGB"))])[0]
-    rows = [(images[row], likeness[row], bool(likeness[row] > 0.93)) for row in np.argsort(-likeness)[:limit]]
+    """The nearest images, with their `likeness` (a cosine) and whether they show the `same` photograph.
+
+    A blank query finds nothing.
+    """
+    shown = content.content(query.convert("RGB"))
+    if not len(images) or content.kind(shown) == "blank":
+        return FOUND.to_frame()
+    likeness, detail = describe(images, store, cache)[0] @ encode([shown])[0], Detail.of(shown)
+
+    def same(row: int) -> bool:
+        return bool(likeness[row] >= CLOSE) and overlap(Detail.of(content.read(store, images[row])), detail).same
+
+    rows = [(images[row], min(float(likeness[row]), 1), same(row)) for row in nearest(likeness, limit).tolist()]
     return pl.DataFrame(rows, FOUND, orient="row")
