@@ -11,6 +11,7 @@ from fauxward.ml.images.keypoints import Keypoints
 TRIALS = 200
 TOLERANCE = 0.012  # how far a match may lie from where it should, as a share of the image's longer side
 LEAST_INLIERS = 7
+MARGIN = 0.02  # of the shared part, left out because frames and borders differ
 PLENTY = 60  # with this many inliers, the mirror image is not tried
 
 
@@ -42,17 +43,17 @@ class Alignment:
         area = np.diff(self.box, axis=0).clip(0).prod()
         return float(area / np.prod(self.a.size)), float(area * self.scale**2 / np.prod(self.b.size))
 
-    def overlaid(self, side: int) -> Array:
+    def overlaid(self, side: int) -> list[Image.Image]:
         """The shared part of each image, on one grid that is no finer than either, nor than a square of `side`."""
         start, end = self.box
-        extent = end - start
+        start, extent = start + MARGIN * (end - start), (1 - 2 * MARGIN) * (end - start)
         size = tuple((extent * min(side / np.sqrt(extent.prod()), 1, self.scale)).astype(int).clip(1))
         shifted = np.column_stack([self.affine[:, :2], self.affine @ [*start, 1]])
         warped = self.b.transform(
             tuple(extent.astype(int) + 1), Image.Transform.AFFINE, shifted.ravel().tolist(), Image.Resampling.BILINEAR
         )
-        parts = (self.a, (*start, *end)), (warped, (0, 0, *extent))
-        return np.array([image.resize(size, Image.Resampling.BILINEAR, box) for image, box in parts], np.float32)
+        parts = (self.a, (*start, *(start + extent))), (warped, (0, 0, *extent))
+        return [image.resize(size, Image.Resampling.BILINEAR, box) for image, box in parts]
 
 
 def align(a: Keypoints, b: Keypoints) -> Alignment | None:

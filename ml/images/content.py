@@ -30,11 +30,13 @@ def content(image: Image.Image) -> Image.Image:
 def _trimmed(image: Image.Image) -> Image.Image:
     sketch = _sketch(image)
     rim = np.concatenate([sketch[1], sketch[-2], sketch[:, 1], sketch[:, -2]])
-    paper = np.abs(sketch - np.bincount(rim).argmax()) <= 4
+    like_rim = np.abs(sketch - np.bincount(rim).argmax()) <= 4
+    paper = ndimage.grey_opening(like_rim, (1, 3))  # without the specks of that shade inside a photograph
     if paper.mean() < 0.04 or not (box := _panel(paper)):
         return image
     panel = image.crop(tuple((np.array(box) * (image.size * 2) / SKETCH_SIDE).round()))
-    return image if kind(panel) == "blank" else panel
+    left, top, right, bottom = box
+    return panel if like_rim[top:bottom, left:right].mean() < 0.4 and kind(panel) == "photograph" else image
 
 
 def _panel(paper: Array) -> tuple[int, int, int, int] | None:
@@ -66,8 +68,9 @@ def kind(image: Image.Image) -> str:
     if min(image.size) < 16 or (spread > 8).mean() < 0.002:
         return "blank"
     flat, sharp = spread <= 4, spread > 24
-    shaded = ~flat & ~ndimage.maximum_filter(sharp, 3)
-    return "graphic" if flat.mean() > 0.25 and shaded.sum() < 0.1 * sharp.sum() else "photograph"
+    shaded = ~flat & ~ndimage.maximum_filter(sharp, 9)  # nearer to an edge, it may be JPEG's ringing
+    one_shade = np.convolve(np.bincount(sketch.ravel()), np.ones(9)).max() / sketch.size
+    return "graphic" if max(flat.mean(), one_shade) > 0.5 and shaded.sum() < 0.15 * sharp.sum() else "photograph"
 
 
 def _sketch(image: Image.Image) -> Array:

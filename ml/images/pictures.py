@@ -12,13 +12,14 @@ from PIL import Image
 
 from fauxward.core.images import ImageStore
 from fauxward.ml.images import content
-from fauxward.ml.images.check import Detail, overlap
+from fauxward.ml.images.check import overlap
 from fauxward.ml.images.grouping import CLOSE, nearest, place
+from fauxward.ml.images.keypoints import keypoints
 from fauxward.ml.images.vectors import describe, encode
 
 GROUPED = pl.Schema({"image": pl.String(), "picture": pl.String(), "number": pl.Int64(), "kind": pl.String()})
 FOUND = pl.Schema({"image": pl.String(), "likeness": pl.Float64(), "same": pl.Boolean()})
-DETAILS_KEPT = 512  # in memory, at about 0.4 MB each
+KEYPOINTS_KEPT = 512  # images whose keypoints stay in memory, at about 0.4 MB each
 
 
 def group(earlier: pl.DataFrame, new: Sequence[str], store: ImageStore, cache: Path | None) -> pl.DataFrame:
@@ -30,9 +31,9 @@ def group(earlier: pl.DataFrame, new: Sequence[str], store: ImageStore, cache: P
         return GROUPED.to_frame()
     ids, names = [*earlier["image"], *new], earlier["picture"].to_list()
     vectors, kinds = describe(ids, store, cache)
-    detail = lru_cache(DETAILS_KEPT)(lambda row: Detail.of(content.read(store, ids[row])))
+    points = lru_cache(KEYPOINTS_KEPT)(lambda row: keypoints(content.read(store, ids[row])))
     numbers = {name: row for row, name in enumerate(names)}
-    pictures = place(vectors, [numbers[name] for name in names], lambda a, b: overlap(detail(a), detail(b)))
+    pictures = place(vectors, [numbers[name] for name in names], lambda a, b: overlap(points(a), points(b)))
     rows = [
         (ids[row], names[number], None, kinds[row]) if number < len(names) else (ids[row], None, number, kinds[row])
         for row, number in enumerate(pictures[len(names) :], len(names))
@@ -50,10 +51,10 @@ def search(
     shown = content.content(query.convert("RGB"))
     if not len(images) or content.kind(shown) == "blank":
         return FOUND.to_frame()
-    likeness, detail = describe(images, store, cache)[0] @ encode([shown])[0], Detail.of(shown)
+    likeness, points = describe(images, store, cache)[0] @ encode([shown])[0], keypoints(shown)
 
     def same(row: int) -> bool:
-        return bool(likeness[row] >= CLOSE) and overlap(Detail.of(content.read(store, images[row])), detail).same
+        return bool(likeness[row] >= CLOSE) and overlap(keypoints(content.read(store, images[row])), points).same
 
     rows = [(images[row], min(float(likeness[row]), 1), same(row)) for row in nearest(likeness, limit).tolist()]
     return pl.DataFrame(rows, FOUND, orient="row")
