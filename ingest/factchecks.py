@@ -63,6 +63,8 @@ def _read_path(path: Path, options: Options, left_out: Counter[str]) -> list[pl.
 
 def _read_file(source: Source, left_out: Counter[str]) -> pl.DataFrame:
     faults: Counter[str] = Counter()
+    if source.magic == b"%PDF" or files.is_image(source.name):
+        raise NoFactCheckError("it is a PDF or an image. Save the page as HTML, or give its claim in a table")
     if source.is_text and not source.head.strip():
         raise NoFactCheckError("it is empty")
     if source.head.lstrip().startswith("<"):

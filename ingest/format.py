@@ -11,7 +11,7 @@ from fauxward.core.errors import InputError
 from fauxward.core.values import Json
 from fauxward.ingest.sink import TIMES, Sink
 from fauxward.ingest.source import Source
-from fauxward.ingest.tables import cells
+from fauxward.ingest.tables import cells, columns
 from fauxward.ingest.tables.reader import FILE, LINE, Table
 from fauxward.ingest.textfile import Broken
 
@@ -74,6 +74,12 @@ def total(*counts: Any) -> int | None:
 def counted(column: pl.Expr) -> pl.Expr:
     """A table's column of counts, as numbers."""
     return column.map_batches(lambda values: cells.numbers(values, whole=True), pl.Int64)
+
+
+def all_links(table: Table) -> pl.Expr:
+    """What all of a table's columns of links hold. One may have the short addresses, and another the full ones."""
+    found = columns.find_all(table.header, columns.THREADS["links"])
+    return pl.concat_str(pl.repeat("", pl.len()), *found, separator=" ", ignore_nulls=True)
 
 
 def unescaped(text: str | None) -> str | None:

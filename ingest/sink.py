@@ -238,7 +238,7 @@ class Sink:
 
     def _stored(self, kind: str, rows: pl.DataFrame) -> pl.DataFrame:
         if kind == "items":
-            rows = rows.with_columns(
+            rows = _with_written_addresses(rows).with_columns(
                 images=pl.coalesce(c.images, c.media.list.len().cast(pl.Int64)),
                 deleted=pl.when(c.deleted | c.text.is_in(GONE)).then(True),
                 text=pl.when(~c.text.is_in(GONE)).then("text"),
@@ -293,6 +293,14 @@ class Sink:
             label_columns=self.label_columns,
             comment_tables=self.comment_tables,
         )
+
+
+def _with_written_addresses(items: pl.DataFrame) -> pl.DataFrame:
+    """A reply's `links` also has the addresses in its text, and its `media` those of its links that are images."""
+    has_parent = ~c.parent.str.to_lowercase().is_in([*cells.BLANK, "0", "-1"])
+    is_reply = pl.coalesce(~c.is_post, has_parent | (c.thread != c.id))
+    items = items.with_columns(links=addresses.joined(c.links, addresses.in_text(pl.when(is_reply).then("text"))))
+    return items.with_columns(media=addresses.joined(c.media, addresses.images_among(pl.when(is_reply).then("links"))))
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:

@@ -1,12 +1,26 @@
 """One thread written as each collector would write it. A thread is a list of (parent's index or None, author, text)."""
 
 import html
+import io
 import json
 from datetime import UTC, datetime
 
 import polars as pl
+from PIL import Image
 
 START = 1_600_000_000
+
+
+def image_file(colour="red", format="PNG"):
+    Image.new("RGB", (12, 8), colour).save(buffer := io.BytesIO(), format)
+    return buffer.getvalue()
+
+
+def write_files(folder, contents):
+    for name, content in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
 
 
 def _rows(thread, id=lambda n: str(1000 + n)):

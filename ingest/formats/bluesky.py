@@ -13,10 +13,9 @@ from fauxward.ingest.sink import Sink
 def fields_of(uri: str, record: Json, arrived: datetime | None) -> Json:
     """A post from its record. Its own date is whatever the author's app said, so the time it arrived caps it."""
     did, _, key = uri.removeprefix("at://").split("/")
-    embed = next((each for each in (dig(record, "embed", "media"), record.get("embed")) if isinstance(each, dict)), {})
+    embed = _embed(record)
     images = embed.get("images") or embed.get("items") or ()  # a gallery has items
     pictures = [dig(each, "image", "ref", "$link") or dig(each, "image", "cid") for each in images]
-    features = [feature for facet in record.get("facets") or () for feature in facet.get("features", ())]
     claimed = time_of(record.get("createdAt"))
     return {
         "id": uri,
@@ -27,9 +26,19 @@ def fields_of(uri: str, record: Json, arrived: datetime | None) -> Json:
         "created_at": min((time for time in (claimed, arrived) if time), default=None),
         "text": record.get("text"),
         "url": f"https://bsky.app/profile/{did}/post/{key}",
-        "links": [link for each in (*features, embed.get("external")) if (link := dig(each, "uri"))],
+        "links": _links(record),
         "media": [f"https://cdn.bsky.app/img/feed_fullsize/plain/{did}/{cid}@jpeg" for cid in pictures if cid],
     }
+
+
+def _embed(record: Json) -> Json:
+    """The images or the card, which lie one level down if the post also quotes another."""
+    return next((each for each in (dig(record, "embed", "media"), record.get("embed")) if isinstance(each, dict)), {})
+
+
+def _links(record: Json) -> list[str]:
+    features = [feature for facet in record.get("facets") or () for feature in facet.get("features", ())]
+    return [link for each in (*features, _embed(record).get("external")) if (link := dig(each, "uri"))]
 
 
 def time_of(text: Any) -> datetime | None:
@@ -67,12 +76,13 @@ def _take(record: Any, sink: Sink) -> None:
             sink.skip("a post that is blocked or gone")
         elif "uri" in view and "author" in view:
             fields = fields_of(view["uri"], view.get("value") or view["record"], time_of(view.get("indexedAt")))
-            sink.item(**fields, likes=total(view.get("likeCount"), view.get("repostCount")))
-            _profile(view["author"], sink)
             for embed in view.get("embeds") or [view.get("embed")]:
                 quoted = dig(embed, "record", "record") or dig(embed, "record")
                 if dig(quoted, "value"):
                     pending.append(quoted)
+                    fields["links"] += [] if fields["is_post"] else _links(quoted["value"])
+            sink.item(**fields, likes=total(view.get("likeCount"), view.get("repostCount")))
+            _profile(view["author"], sink)
         elif "subject" in view:
             subject = _profile(view["subject"], sink)
             for actor in view.get("follows", ()):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from fauxward.ingest.format import Fields, counted, feed_several, table_format
+from fauxward.ingest.format import Fields, all_links, counted, feed_several, table_format
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables.reader import Table
@@ -56,7 +56,7 @@ def _read(source: Source, table: Table, sink: Sink) -> None:
         + count("retweet_count", "repost_count").fill_null(0),
         "likes_seen_at": "collected_at",
         "url": first("link", *(["url"] if "num_likes" in table.header else [])),
-        "links": first("urls", "links"),
+        "links": all_links(table),
         "media": first("images", "image_url", "image_urls"),
         "community": first("subreddit", "chat"),
         "label": "label",

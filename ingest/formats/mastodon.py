@@ -15,6 +15,16 @@ def _text(content: str) -> str:
     return html.unescape(re.sub(r"<[^<>]*>", "", lines))
 
 
+def _links(status: Json) -> list[str]:
+    """The card's, and those in the text that are not a mention or a hashtag. Their words may hide where they lead."""
+    anchors = re.findall(r'<a\s[^<>]*?href="(https?://[^"]+)"[^<>]*>(?!(?:<[^<>]*>)*[@#])', status.get("content") or "")
+    return [*map(html.unescape, anchors), dig(status, "card", "url") or ""]
+
+
+def _is_open(status: Json) -> bool:
+    return status.get("visibility", "public") in ("public", "unlisted")
+
+
 def _take(status: Json, sink: Sink) -> None:
     if status.keys() & {"ancestors", "descendants", "statuses"}:
         for key in ("ancestors", "descendants", "statuses"):
@@ -22,7 +32,7 @@ def _take(status: Json, sink: Sink) -> None:
                 guarded(_take, each, sink)
         return
     original = status.get("reblog")
-    if any(each.get("visibility", "public") not in ("public", "unlisted") for each in (status, original or {})):
+    if not _is_open(status) or not _is_open(original or {}):
         sink.skip("a private status")
         return
     account = status["account"]
@@ -30,6 +40,10 @@ def _take(status: Json, sink: Sink) -> None:
         sink.share(user=account["id"], post=original["id"], created_at=status.get("created_at"))
         guarded(_take, original, sink)
     else:
+        links, quoted = _links(status), dig(status, "quote", "quoted_status")
+        if quoted and status.get("in_reply_to_id") and _is_open(quoted):
+            links += _links(quoted)
+        images = [each for each in status.get("media_attachments") or () if each.get("type") == "image"]
         sink.item(
             id=status["id"],
             is_post=status.get("in_reply_to_id") is None,
@@ -40,10 +54,10 @@ def _take(status: Json, sink: Sink) -> None:
             text="\n\n".join(part for part in (status.get("spoiler_text"), _text(status.get("content") or "")) if part),
             likes=total(status.get("favourites_count"), status.get("reblogs_count")),
             url=status.get("url"),
-            links=dig(status, "card", "url"),
-            media=[each["url"] for each in status.get("media_attachments") or () if each.get("type") == "image"],
+            links=links,
+            media=[each.get("url") or each.get("remote_url") or "" for each in images],
         )
-        if quoted := dig(status, "quote", "quoted_status"):
+        if quoted:
             guarded(_take, quoted, sink)
     counts = {name: account.get(f"{key}_count") for name, key in COUNTS.items()}
     sink.profile(account["id"], name=account.get("acct"), created_at=account.get("created_at"), **counts)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 import polars as pl
 
 from fauxward.core.errors import InputError
-from fauxward.ingest.format import Fields, Format, feed, feed_several, header_of
+from fauxward.ingest.format import Fields, Format, all_links, feed, feed_several, header_of
 from fauxward.ingest.sink import GONE, Sink
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables import columns
@@ -151,6 +151,9 @@ def _read_threads(source: Source, table: Table, found: dict[str, str], sink: Sin
     if "created_at" in found:
         fields["created_at"], used = _time(table, found)
         left_out = [name for name in left_out if name not in used]
+    if "links" in found and "links" not in source.options.map:
+        fields["links"] = all_links(table)
+        left_out = [name for name in left_out if not columns.find_all([name], columns.THREADS["links"])]
     _require_certain(source, table, found, left_out)
     if left_out:
         sink.note(f"Columns left out, unless --map names them: {', '.join(left_out)}.")

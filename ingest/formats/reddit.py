@@ -48,14 +48,16 @@ def fields_of(thing: Json) -> Json:
         "url": SITE + link if link and link[0] == "/" else link,
         "community": thing.get("subreddit"),
     }
+    uploads = (thing.get("media_metadata") or {}).items()
+    gallery = [dig(each, "s", "u") for key, each in uploads if not key.startswith(("emote|", "giphy|"))]
     if not is_post:
         body, thread, parent = thing["body"], thing.get("link_id"), thing.get("parent_id")
         if isinstance(parent, int):  # some months of the dumps give the number behind the name
             name = np.base_repr(parent, 36).lower()
             parent = thread if thread == f"t3_{name}" else f"t1_{name}"
-        return fields | {"parent": parent, "thread": thread, "text": unescaped(body)}
+        shown = [unescaped(each) for each in gallery if each] or None
+        return fields | {"parent": parent, "thread": thread, "text": unescaped(body), "media": shown}
     url = None if thing.get("is_self") else unescaped(thing.get("url"))
-    gallery = [dig(each, "s", "u") for each in (thing.get("media_metadata") or {}).values()]
     previews = [dig(each, "source", "url") for each in dig(thing, "preview", "images") or ()]
     is_picture = thing.get("post_hint") == "image" or "imgur.com" in (url or "")
     media = [url] if url and re.search(IMAGE, url) else gallery or (previews if is_picture else [])

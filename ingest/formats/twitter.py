@@ -15,6 +15,18 @@ def link_to(id: Any) -> str:
     return f"https://x.com/i/status/{id}"
 
 
+def full_addresses(urls: Any) -> list[str]:
+    """What X's short links stand for, and where that leads if it is a short link too. The API's versions are alike."""
+    found = []
+    for link in urls or ():
+        found += [link.get("expanded_url") or link.get("url"), link.get("unwound_url") or dig(link, "unwound", "url")]
+    return [address for address in found if address]
+
+
+def _links(tweet: Json) -> list[str]:
+    return full_addresses(dig(tweet.get("extended_tweet") or tweet, "entities", "urls"))
+
+
 def take_tweet(tweet: Json, sink: Sink, **known: Any) -> None:
     """Put one tweet into the sink, without those inside it. `known` overrides its fields."""
     full = tweet.get("extended_tweet") or tweet
@@ -23,6 +35,9 @@ def take_tweet(tweet: Json, sink: Sink, **known: Any) -> None:
     parent = id_of(tweet, "in_reply_to_status_id")
     entities = full.get("entities") or {}
     media = (full.get("extended_entities") or entities).get("media") or ()
+    links = _links(tweet)
+    if parent:  # to answer with a quote is to point to what that links to
+        links += [dig(tweet, "quoted_status_permalink", "expanded") or "", *_links(tweet.get("quoted_status") or {})]
     fields = {
         "id": id,
         "is_post": parent is None,
@@ -33,7 +48,7 @@ def take_tweet(tweet: Json, sink: Sink, **known: Any) -> None:
         "text": unescaped(full.get("full_text") or full.get("text")),
         "likes": total(tweet.get("favorite_count"), tweet.get("retweet_count")),
         "url": link_to(id),
-        "links": [link.get("expanded_url") or link.get("url") or "" for link in entities.get("urls") or ()],
+        "links": links,
         "media": [m.get("media_url_https") or m["media_url"] for m in media if m.get("type", "photo") == "photo"],
     }
     sink.item(**fields | known)
@@ -73,15 +88,26 @@ def _as_v1(result: Any) -> Json | None:
     user = {"id_str": account.get("rest_id"), **(account.get("legacy") or {}), **(account.get("core") or {})}
     note = dig(result, "note_tweet", "note_tweet_results", "result") or {}  # all of a long tweet
     entities = legacy.get("entities") or {}
+    urls = [*(dig(note, "entity_set", "urls") or ()), *(entities.get("urls") or ())]
     return {
         **legacy,
-        "entities": entities | {"urls": dig(note, "entity_set", "urls") or entities.get("urls")},
+        "entities": entities | {"urls": urls or _card(result)},
         "id_str": result.get("rest_id") or legacy["id_str"],
         "user": user,
         "full_text": note.get("text") or legacy.get("full_text"),
         "retweeted_status": _as_v1(dig(legacy, "retweeted_status_result", "result")),
         "quoted_status": _as_v1(dig(result, "quoted_status_result", "result")),
     }
+
+
+def _card(result: Json) -> list[Json]:
+    """The link of a card, which stays when its author takes it out of the text. Beside a short one is its site."""
+    card = dig(result, "card", "legacy", "binding_values") or ()
+    values = {dig(each, "key"): dig(each, "value", "string_value") for each in card}
+    address, site = values.get("card_url") or "", values.get("domain")
+    if "://t.co/" in address and site:
+        address = f"https://{site}"
+    return [{"url": address}] if address.startswith("http") else []
 
 
 def _take_captured(capture: Json, sink: Sink) -> None:

@@ -16,7 +16,7 @@ from fauxward.ingest.format import (
     total,
     unescaped,
 )
-from fauxward.ingest.formats.twitter import link_to
+from fauxward.ingest.formats.twitter import full_addresses, link_to
 from fauxward.ingest.sink import Sink
 from fauxward.ingest.source import Source
 from fauxward.ingest.tables.reader import Table
@@ -31,6 +31,7 @@ def _take(record: Json, sink: Sink) -> None:
     included = record.get("includes") or {}
     users = {user["id"]: user for user in included.get("users", ())}
     media = {each["media_key"]: each for each in included.get("media", ())}
+    tweets = {dig(each, "id"): each for each in included.get("tweets", ())}
     seen_at = dig(record, "__twarc", "retrieved_at")
 
     def take(tweet: Json, sink: Sink) -> None:
@@ -47,7 +48,9 @@ def _take(record: Json, sink: Sink) -> None:
             versions = [str(each) for each in tweet.get("edit_history_tweet_ids") or [tweet["id"]]]
             sink.aliases |= dict.fromkeys(versions[1:], versions[0])
             is_edit = str(tweet["id"]) in versions[1:]
-            links = dig(tweet, "note_tweet", "entities", "urls") or dig(tweet, "entities", "urls") or ()
+            links = _links(tweet)
+            if "replied_to" in references and (quoted := references.get("quoted")):
+                links += _links(tweets.get(quoted["id"], quoted))
             sink.item(
                 id=versions[0] if is_edit else tweet["id"],
                 edited_at=tweet.get("created_at") if is_edit else None,
@@ -61,7 +64,7 @@ def _take(record: Json, sink: Sink) -> None:
                 likes=total(metrics.get("like_count"), metrics.get("retweet_count")),
                 likes_seen_at=None if str(tweet["id"]) in versions[:-1] else seen_at,
                 url=link_to(tweet["id"]),
-                links=[link.get("expanded_url") or link["url"] for link in links],
+                links=links,
                 media=[each["url"] for each in attached if each.get("type") == "photo" and each.get("url")],
             )
         _profile(author, user, sink)
@@ -77,6 +80,11 @@ def _take(record: Json, sink: Sink) -> None:
         guarded(take, tweet, sink)
     for id, user in users.items() if not data else ():  # their tweets are in another file
         _profile(id, user, sink)
+
+
+def _links(tweet: Json) -> list[str]:
+    """A long tweet has the rest of its links in its note."""
+    return full_addresses(dig(tweet, "note_tweet", "entities", "urls")) + full_addresses(dig(tweet, "entities", "urls"))
 
 
 def _profile(id: Any, user: Json, sink: Sink) -> None:
@@ -134,6 +142,7 @@ def _read_csv(source: Source, table: Table, sink: Sink) -> None:
         "links": "entities_urls",
         "media": column("attachments_media")
         .str.extract_all(r'"url": "[^"]+')
+        .list.filter(~pl.element().str.contains("//video.", literal=True))
         .list.join(" ")
         .str.replace_all('"url": "', ""),
     }
@@ -149,7 +158,7 @@ def _read_csv(source: Source, table: Table, sink: Sink) -> None:
     }
     shares: Fields = {"user": "author_id", "post": original, "created_at": "created_at"}
     parts = ("items", tweets, original.is_null()), ("shares", shares, original.is_not_null())
-    feed_several(table, sink, *parts, ("users", profiles, c.author_id.is_first_distinct()))
+    feed_several(table, sink, *parts, ("users", profiles, column("author_id").is_first_distinct()))
 
 
 JSON = json_format("twarc2", _is_v2, _take)

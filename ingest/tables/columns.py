@@ -24,8 +24,10 @@ THREADS = {
     "split": "split",
     "community": "community subreddit forum channel",
     "url": "url permalink link",
-    "media": "media image_url image_urls media_url media_urls images image photos",
-    "links": "links urls",
+    "media": "media image_url image_urls media_url media_urls images image photos photo_url img_url image_path "
+    "image_file",
+    "links": "links urls expanded_urls expanded_url urls_expanded_url unwound_urls unwound_url entities_urls "
+    "outlinks external_url external_urls card_link card_url",
     "shared_id": "retweeted_id retweeted_status_id retweet_of",
 }
 EDGES = {
@@ -99,6 +101,11 @@ def find(header: Sequence[str], usual: Mapping[str, str], named: Mapping[str, st
                     found[field] = columns.pop(name)
                     break
     return found
+
+
+def find_all(header: Sequence[str], names: str) -> list[str]:
+    """Every column that has one of these usual names."""
+    return [name for name in header if name.replace("_", "") in names.replace("_", "").split()]
 
 
 def find_edges(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
