@@ -83,6 +83,7 @@ ENGLISH = Pretrained("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38
 MULTILINGUAL = Pretrained(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 )
+SECOND_ENGLISH = Pretrained("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 # The SHA-256 of ENGLISH's weights. Its files do not say that it needs a prefix, so a copy is known by this.
 ENGLISH_WEIGHTS = "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1"
 
