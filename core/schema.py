@@ -8,7 +8,7 @@ import textwrap
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
-FORMAT = 2
+FORMAT = 3
 LABELS = {"post": "Post", "user": "User"}  # of what can be labelled, scored and analysed
 KINDS = LABELS | {"comment": "Comment", "claim": "Claim"}  # of all that a person can judge or correct
 
@@ -30,7 +30,8 @@ class Node:
         scope: a node of a `dataset` has that dataset's name as its property `dataset`.
         erasure: `by name` is what `forget` takes. A node goes `with its subject` when the post or user that points at
             it is erased, and `with its last post` when no post points at it.
-            Everything of a dataset goes `with its dataset` at the latest.
+            Everything of a dataset goes `with its dataset` at the latest. What the workspace's datasets share
+            otherwise stays until it is `dropped`.
         key: properties that are unique together.
         index: a property to find it by.
         counted_as: its key in `stats`.
@@ -40,7 +41,7 @@ class Node:
     label: str
     scope: Literal["dataset", "workspace"]
     origin: Origin
-    erasure: Literal["by name", "with its subject", "with its last post", "with its dataset", "never"]
+    erasure: Literal["by name", "with its subject", "with its last post", "with its dataset", "dropped", "never"]
     properties: tuple[Property, ...]
     key: tuple[str, ...] = ()
     index: str | None = None
@@ -117,6 +118,11 @@ STANCE = (
     Property("stance", about="support, deny, query or comment"),
     Property("stance_probability", "number", "1 if a person gave it"),
 )
+FAILED = (
+    Property("failed_media", "texts", "the addresses whose images could not be had"),
+    Property("failed_why", "texts"),
+    Property("retry_media", "texts", internal=True),  # those of them whose problem may pass
+)
 PROFILE = (Property("name"), CREATED_AT, Property("split"))
 RUN = (
     Property("number", "integer"),
@@ -131,7 +137,7 @@ POST = Node(
     "dataset",
     "loaded",
     "by name",
-    (ID, *CONTENT, PLACEHOLDER, *OF_POSTS, REVISION._replace(about="of its thread's last change")),
+    (ID, *CONTENT, PLACEHOLDER, *FAILED, *OF_POSTS, REVISION._replace(about="of its thread's last change")),
     key=("dataset", "id"),
     counted_as="posts",
 )
@@ -140,7 +146,7 @@ COMMENT = Node(
     "dataset",
     "loaded",
     "by name",
-    (ID, *CONTENT, PLACEHOLDER, Property("thread", about="its post's id"), *STANCE),
+    (ID, *CONTENT, PLACEHOLDER, *FAILED, Property("thread", about="its post's id"), *STANCE),
     key=("dataset", "id"),
     counted_as="comments",
 )
@@ -183,7 +189,7 @@ SCORE_RUN = Node(
         Property("as_of"),
         Property("in_use", "boolean", "a subject's score is that of the highest number among these"),
         Property("unreliable", about="why not to rely on its model"),
-        *_internal(Property("complete", "boolean"), Property("scored", "integer")),
+        *_internal(Property("complete", "boolean"), Property("scored", "integer"), Property("findings")),
     ),
     whole=True,
 )
@@ -192,7 +198,11 @@ ANALYSIS_RUN = Node(
     "dataset",
     "derived",
     "with its dataset",
-    (Property("analysis"), *RUN, *_internal(*(Property(name, "integer") for name in ("findings", "base", "made")))),
+    (
+        Property("analysis"),
+        *RUN,
+        *_internal(Property("findings"), Property("base", "integer"), Property("made", "integer")),
+    ),
     whole=True,
 )
 CLAIM = Node(
@@ -202,6 +212,41 @@ CLAIM = Node(
     "with its last post",
     (ID, Property("name", about="if a person gave one"), Property("merged", "texts", "the ids that lead to it")),
     key=("dataset", "id"),
+)
+PUBLISHED = (Property("verdict", about="in its publisher's words"), Property("url"), Property("date", "time"))
+IMAGE = Node(
+    "Image",
+    "workspace",
+    "loaded",
+    "with its last post",
+    (
+        Property("id", about="the SHA-256 of its file"),
+        Property("known", "boolean", "loaded as an old or debunked one, and kept without a post"),
+        Property("note"),
+        *PUBLISHED,
+    ),
+    key=("id",),
+)
+PICTURE = Node(
+    "Picture",
+    "workspace",
+    "derived",
+    "with its last post",
+    (
+        ID,
+        Property("kind", about="photograph, graphic or blank"),
+        Property("ignored", "boolean", "if a person said whether it is to join no posts"),
+        Property("merged", "texts", "the ids that lead to it"),
+    ),
+    key=("id",),
+)
+FACT_CHECK = Node(
+    "FactCheck",
+    "workspace",
+    "loaded",
+    "dropped",
+    (ID, Property("claim"), Property("title"), Property("publisher"), *PUBLISHED),
+    key=("id",),
 )
 CORRECTION = Node(
     "Correction",
@@ -244,9 +289,18 @@ DATASET = Node(
         Property("attributes"),
         Property("label_columns", "texts"),
         Property("numbered_apart", "boolean"),
+        Property("images", "integer"),  # the write that last gave its posts or comments an image
     ),
     key=("name",),
     whole=True,
+)
+LIBRARY = Node(  # for the pictures and for the fact-checks: the write that last changed them
+    "FauxwardLibrary",
+    "workspace",
+    "bookkeeping",
+    "dropped",
+    (Property("name"), REVISION, Property("made", "integer")),
+    key=("name",),
 )
 TOMBSTONE = Node(
     "FauxwardErased", "workspace", "bookkeeping", "never", (Property("dataset"), Property("digest")), index="digest"
@@ -273,10 +327,14 @@ NODES = (
     SCORE_RUN,
     ANALYSIS_RUN,
     CLAIM,
+    IMAGE,
+    PICTURE,
+    FACT_CHECK,
     CORRECTION,
     TARGET,
     LOAD,
     DATASET,
+    LIBRARY,
     TOMBSTONE,
     STORE,
 )
@@ -316,6 +374,20 @@ ASSERTS = Edge(
         Property("digest", "integer", internal=True),  # of the text that it was placed by
     ),
 )
+MATCHES = Edge(
+    "MATCHES",
+    ("Post",),
+    ("FactCheck",),
+    "derived",
+    "with the words",
+    (
+        Property("rank", "integer", "1 to 5"),
+        Property("likeness", "number"),
+        Property("likely", "boolean", "it very probably concerns the post"),
+        Property("digest", "integer", internal=True),  # of the text that was matched
+    ),
+)
+ACCEPTED = Edge("ACCEPTED", ("Post", "Claim"), ("FactCheck",), "person", "with its subject", (Property("by"), AT))
 EDGES = (
     Edge("REPLIES_TO", ("Comment",), ITEMS, "loaded", "with an end"),
     Edge("WROTE", ("User",), ITEMS, "loaded", "with the words"),
@@ -329,6 +401,11 @@ EDGES = (
     FOUND,
     ASSERTS,
     replace(ASSERTS, type="DENIES"),
+    Edge("SHOWS", ITEMS, ("Image",), "loaded", "with the words", (Property("address", about="as in its media"),)),
+    Edge("OF", ("Image",), ("Picture",), "derived", "with an end", (Property("by", about="if a person placed it"),)),
+    MATCHES,
+    ACCEPTED,
+    replace(ACCEPTED, type="REJECTED"),
     Edge("CORRECTED", (*SUBJECTS, "Comment"), ("Correction",), "person", "with its subject"),
 )
 
@@ -338,10 +415,12 @@ FILES = (
     File("queries.json", "Saved queries", backup="copied"),
     File("pseudonym.key", "The key of the pseudonyms", backup="copied"),
     File("models", "Saved models", backup="copied", erasure="listed"),
+    File("images", "Image files, by their content", backup="copied", erasure="cleaned"),
     File("history.sqlite", "The jobs' runs and alerts", backup="merged", erasure="cleaned"),
     File("neo4j", "The workspace's own server; its graph is backed up and erased through Bolt"),
     File("cache", "Pulled tables", erasure="cleaned"),
     File("cache/vectors", "Encoded texts, which are kept by text and not by author", erasure="emptied"),
+    File("cache/images", "What was computed of each image", erasure="cleaned"),
     File("rejected", "Records that a load rejected", erasure="cleaned"),
     File("tasks", "Logs and results of the dashboard's commands", erasure="cleaned"),
     File("uploads", "Uploads, while they are read", erasure="cleaned"),
@@ -353,13 +432,14 @@ FILES = (
 def describe() -> str:
     """The graph for people: each edge as a pattern, then the properties of each kind."""
     patterns = [f"(:{'|'.join(each.sources)})-[:{each.type}]->(:{'|'.join(each.targets)})" for each in EDGES]
-    both = (ID, *CONTENT, PLACEHOLDER)
+    both = (ID, *CONTENT, PLACEHOLDER, *FAILED)
     kinds: dict[str, tuple[Property, ...]] = {"Post, Comment": both}
     for node in NODES:
         if node.origin != "bookkeeping":
             kinds[node.label] = tuple(each for each in node.properties if node.label not in ITEMS or each not in both)
     kinds["User"] += (Property("and any attributes"),)
-    kinds |= {edge.type: edge.properties for edge in EDGES if edge.properties}
+    for properties in dict.fromkeys(edge.properties for edge in EDGES if edge.properties):
+        kinds[", ".join(edge.type for edge in EDGES if edge.properties == properties)] = properties
     lines = []
     for name, properties in kinds.items():
         shown = (f"{each.name} ({each.about})" if each.about else each.name for each in properties if not each.internal)

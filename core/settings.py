@@ -21,6 +21,7 @@ class Settings:
     stale_hours: int = 24  # the age at which the queue warns of old scores
     data_dir: str = ""  # the only folder that a dashboard on a public address may read
     public_sites: str = ""  # more sites whose links name no account, separated by commas
+    image_hosts: str = ""  # hosts that images may be fetched from though they are not public, separated by commas
 
     @classmethod
     def load(cls, workspace: Path) -> "Settings":

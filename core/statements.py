@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from string import Formatter
 from typing import TYPE_CHECKING, TypedDict
 
+from fauxward.core.values import Row
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -37,6 +39,12 @@ WORDING = {
     "doubts": "{count} question it",
     "fact_checks": "{count} point to a fact-check",
     "edited": "{count} speak of an edited or old image",
+    "picture_known": "its picture is among the known old or debunked images",
+    "picture_earlier": "its picture appears much earlier, by {count} days",
+    "picture_labelled": "its picture appears on a post already labelled {label}",
+    "picture_other_claim": "its picture appears under another claim",
+    "checked": "it may have been checked",
+    "accepted": "it has been checked, as a person confirmed",
     "denies_claim": "it denies its claim",
     "claim_disputes": "{count} others dispute its claim",
     "rumour_percent": "it reads like an unverified report (starter-rumour {count}%)",
@@ -50,6 +58,12 @@ WORDING = {
     "found_claims": "Claims of two or more posts: {claims:,}, with {posts:,} posts. Posts like no other: {alone:,}.",
     "no_claims": "No post has a text, so there are no claims.",
     "found_stances": "Replies read: {replies:,}. Taken for denials: {denials:,}; for questions: {questions:,}.",
+    "found_pictures": "Pictures: {pictures:,}. Posts whose picture appears much earlier or is a known one: {old:,}; "
+    "under another claim: {other:,}.",
+    "found_matches": "Claims that may have been checked: {claims:,}. Fact-checks to match against: {fact_checks:,}.",
+    "unfetched_images": "Posts whose images have not been fetched, and so were not looked at: {count:,}.",
+    "failed_images": "Posts whose images could not be had: {count:,}.",
+    "no_fact_checks": "No fact-check has been loaded, so nothing says whether a claim has been checked.",
     "unread_replies": "Replies with no stance, as they are not in English or have only names: {count:,}. Short lists "
     "of words of doubt stand in.",
     "starter_out_of_depth": "Posts for which starter-rumour is out of its depth, and has little say: {count:,}. It "
@@ -62,6 +76,7 @@ WORDING = {
     # Why a claim is worth an alert
     "claim_growing": "new and growing: {accounts} accounts have posted it since {since} UTC",
     "claim_disputed": "disputed: {accounts} accounts appear to deny it",
+    "claim_checked": "one that may have been checked: {says}",
     # What a user did
     "acts": "{act} {posts}, none reviewed",
     "reviewed_acts": "{act} {posts}; {of_concern:,} of the {reviewed:,} reviewed were judged {classes}",
@@ -86,6 +101,13 @@ class Statement(TypedDict):
 
 def statement(kind: str, ids: Iterable[str] = (), **figures: str | float) -> Statement:
     return {"kind": kind, "figures": figures, "ids": list(ids), "text": WORDING[kind].format(**figures)}
+
+
+def credited(check: Row) -> str:
+    """A fact-check in its publisher's own words, from its `checked_claim`, `verdict`, `publisher`, `date` and `url`."""
+    who = ", ".join(filter(None, (check["publisher"], check["date"] and f"{check['date']:%Y-%m-%d}")))
+    parts = f"“{check['checked_claim'][:300]}”", check["verdict"] and f"rated “{check['verdict']}”", who and f"({who})"
+    return " ".join(filter(None, (*parts, check["url"])))
 
 
 def stored(text: str, ids: Iterable[str] = ()) -> Statement:

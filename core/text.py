@@ -15,6 +15,13 @@ def tokens(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.replace_all(URL, " http ").str.replace_all("’", "'").str.extract_all(TOKEN)
 
 
+def has_words(text: pl.Expr, words: str) -> pl.Expr:
+    """All of them, in any order and letter case."""
+    return pl.all_horizontal(
+        True, *(text.str.to_lowercase().str.contains(word, literal=True) for word in words.lower().split())
+    )
+
+
 def copies(texts: pl.Series) -> Array:
     """For each text, the first one that has about 70% of its words in common with it (by MinHash), or else itself."""
     words = texts.to_frame("text").select(word=tokens(pl.col("text"))).with_row_index("row").explode("word")

@@ -6,15 +6,16 @@ from contextlib import suppress
 import streamlit as st
 
 from fauxward.core.errors import ConnectionLostError, DatabaseError, FauxwardError
-from fauxward.dashboard import access
-from fauxward.dashboard.components import ui
-from fauxward.dashboard.views import claims, cypher, data, jobs, models, post, queue, user
+from fauxward.dashboard.components import access, ui
+from fauxward.dashboard.views import claims, cypher, data, fact_checks, jobs, models, pictures, post, queue, user
 
 st.set_page_config("Fauxward", "🔎", layout="wide", menu_items={})
 st.html("<style>.block-container { padding: 2.5rem 3rem }</style>")
 VIEWS = {
     "queue": (queue.show, "checklist"),
     "claims": (claims.show, "campaign"),
+    "pictures": (pictures.show, "image"),
+    "fact-checks": (fact_checks.show, "fact_check"),
     "post": (post.show, "forum"),
     "user": (user.show, "person"),
     "data": (data.show, "database"),
@@ -23,7 +24,7 @@ VIEWS = {
     "jobs": (jobs.show, "schedule"),
 }
 st.session_state["pages"] = pages = {
-    name: st.Page(show, title=name.title(), icon=f":material/{icon}:", url_path=name, default=name == "queue")
+    name: st.Page(show, title=name.capitalize(), icon=f":material/{icon}:", url_path=name, default=name == "queue")
     for name, (show, icon) in VIEWS.items()
 }
 page = st.navigation(list(pages.values()))

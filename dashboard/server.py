@@ -7,7 +7,7 @@ from starlette.middleware import Middleware
 
 from fauxward.core.access import PASSWORD
 from fauxward.core.settings import secret
-from fauxward.dashboard.access import is_public
+from fauxward.dashboard.components.access import is_public
 from fauxward.dashboard.login import RequireLogin
 
 login = [Middleware(RequireLogin, secret(PASSWORD))] if secret(PASSWORD) or is_public() else []

@@ -68,20 +68,15 @@ def write_comments(db: Database, dataset: str, run: Json, rows: pl.DataFrame, *,
                 **parameters,
             )
             if batch is batches[-1]:
-                write.run(
-                    "MATCH (:FauxwardDataset {name: $dataset}) "
-                    "MERGE (r:AnalysisRun {dataset: $dataset, analysis: $run.analysis}) "
-                    f"SET r += $run, r.number = $revision, r.at = datetime(){', r.base = $revision' * complete}",
-                    run=run,
-                )
+                write.renew(run["analysis"], run | ({"base": write.revision} if complete else {}))
     return changed.height
 
 
 def last_finding(db: Database, dataset: str, starters: list[str]) -> int:
-    """The number of the last run of stances, of claims or of a starter."""
+    """The number of the last run of stances, claims, matches or a starter."""
     found = db.value(
         "MATCH (r:AnalysisRun|ScoreRun {dataset: $dataset}) "
-        "WHERE r.analysis IN ['stance', 'claims'] OR r.model IN $starters RETURN max(r.number)",
+        "WHERE r.analysis IN ['stance', 'claims', 'fact-checks'] OR r.model IN $starters RETURN max(r.number)",
         dataset=dataset,
         starters=starters,
     )

@@ -19,6 +19,7 @@ PAGE = 10_000
 OF_A_DATASET = labels_where(lambda kind: kind.scope == "dataset")
 OF_THE_WORKSPACE = labels_where(lambda kind: kind.scope == "workspace" and kind is not schema.STORE)
 KEPT = labels_where(lambda kind: kind.erasure == "never")  # through a restore too
+SHARED = labels_where(lambda kind: kind.scope == "workspace" and kind.erasure in ("with its last post", "dropped"))
 WHOLE = {kind.label: kind.pending for kind in schema.NODES if kind.whole}
 PENDING = "|".join(WHOLE.values())
 # Text is far quicker to move than the driver's own temporal objects, so our times travel as text.
@@ -106,7 +107,7 @@ def restore(
         write.run("MATCH (d:FauxwardDataset) DETACH DELETE d")
     for name in old:
         erasure.forget_dataset(db, name)
-    leftovers = f"NOT n:{KEPT}" if everything else "n:FauxwardRestoring"
+    leftovers = f"NOT n:{KEPT}" if everything else f"n:FauxwardRestoring|{SHARED}"
     erasure.delete(db, "", db.value(f"MATCH (n) WHERE {leftovers} RETURN collect(id(n))"))
     node: Array = np.zeros(0, np.int64)
     survivors = set[int]()

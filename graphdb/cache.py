@@ -15,13 +15,18 @@ from fauxward.core.files import remove, replacing
 from fauxward.graphdb.database import Database
 
 Values: TypeAlias = dict[str, Any]  # tables, arrays and dictionaries, by name
-LAYOUT = 5  # raise when a pull returns something else
+LAYOUT = 6  # raise when a pull returns something else
 UNREADABLE = (OSError, EOFError, ValueError, pl.exceptions.PolarsError)  # absent, or partly deleted
 READERS: dict[str, Callable[[Path], Any]] = {
     ".npy": lambda path: np.asarray(np.load(path, "c")),
     ".arrow": pl.read_ipc,
     ".json": lambda path: json.loads(path.read_bytes()),
 }
+
+
+def digest(rows: pl.DataFrame) -> str | None:
+    """Stands for a table's rows, in any order, in the version of what is derived from them. None if there are none."""
+    return f"{rows.hash_rows().sum():x}" if rows.height else None
 
 
 def _digest(*parts: object) -> str:

@@ -85,11 +85,7 @@ def editing(db: Database, dataset: str, run: Json | None = None) -> Iterator[Wri
         yield write
         for statement in (DROP_COPIES, FORSAKEN, ADD_COPIES):
             write.run(statement)
-        write.run(
-            "MATCH (:FauxwardDataset {name: $dataset}) MERGE (r:AnalysisRun {dataset: $dataset, analysis: 'claims'}) "
-            "SET r += $run, r.number = $revision, r.at = datetime()",
-            run=run or {},
-        )
+        write.renew("claims", run or {})
 
 
 def place(write: Write, rows: pl.DataFrame) -> None:
@@ -120,7 +116,7 @@ def rename(write: Write, claim: str, name: str | None) -> None:
 
 
 def absorb(write: Write, claim: str, other: str) -> None:
-    """A claim takes over another's id and labels, and its name if it has none."""
+    """A claim takes over another's id and labels, and its name and decided fact-checks where it has none."""
     both = f"MATCH {CLAIM}, (o:Claim {{dataset: $dataset, id: $other}})"
     write.run(
         f"{both} SET k.name = coalesce(k.name, o.name), "
@@ -132,3 +128,9 @@ def absorb(write: Write, claim: str, other: str) -> None:
         claim=claim,
         other=other,
     )
+    for decision in ("ACCEPTED", "REJECTED"):
+        write.run(
+            f"{both} MATCH (o)-[d:{decision}]->(f) WHERE NOT (k)-->(f) CREATE (k)-[e:{decision}]->(f) SET e = d {{.*}}",
+            claim=claim,
+            other=other,
+        )

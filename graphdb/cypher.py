@@ -32,7 +32,7 @@ FORSAKEN = " UNION ".join(
     f"FOREACH (l IN [(n)-->(l:{labels_where(lambda node: node.erasure == 'with its subject')}) | l] | DETACH DELETE l) "
     "DETACH DELETE n"
     for kind in NODES
-    if kind.erasure == "with its last post"
+    if kind.erasure == "with its last post" and kind.scope == "dataset"
 )
 
 

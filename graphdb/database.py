@@ -16,6 +16,7 @@ from neo4j import exceptions
 from fauxward.core import schema
 from fauxward.core.errors import ConnectionLostError, DatabaseError, InputError, unknown
 from fauxward.core.results.scores import Inputs
+from fauxward.core.values import Json
 from fauxward.graphdb import migrations
 from fauxward.graphdb.cypher import CONSTRAINTS, EACH_NODE, NAMES, nodes_of
 from fauxward.graphdb.server.local import LocalNeo4j
@@ -57,6 +58,15 @@ class Write:
         if new := sorted(set(properties) - set(known)):
             self.run("UNWIND $names AS name CALL db.createProperty(name) RETURN 0", names=new)
             self.run("MATCH (s:FauxwardStore) SET s.writes = s.writes + $count", count=len(new))
+
+    def renew(self, analysis: str, values: Json) -> None:
+        """Record this write as the last of an analysis whose results outlast its runs, and so have one run."""
+        self.run(
+            "MATCH (:FauxwardDataset {name: $dataset}) MERGE (r:AnalysisRun {dataset: $dataset, analysis: $analysis}) "
+            "SET r += $values, r.number = $revision, r.at = datetime()",
+            analysis=analysis,
+            values=values,
+        )
 
     def stamp(self, posts: list[int] | None = None, *, erased: bool = False) -> None:
         """Record that the dataset's graph changed, and with it the threads of these post nodes.
@@ -180,7 +190,7 @@ class Database:
         indexes = (
             "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' AND NOT name STARTS WITH 'fauxward_' RETURN name"
         )
-        ours = "FauxwardStore|FauxwardErased" if but_for_tombstones else "FauxwardStore"
+        ours = "FauxwardStore|FauxwardLibrary" + "|FauxwardErased" * but_for_tombstones
         return not self.value(f"MATCH (n) WHERE NOT n:{ours} RETURN true LIMIT 1") and not self.value(indexes)
 
     def writes(self) -> int:
@@ -199,7 +209,7 @@ class Database:
         """Refuse a new dataset's name if nodes that are not ours already carry it."""
         if dataset in self.datasets():
             return
-        for label in (kind.label for kind in schema.NODES if kind.origin == "loaded"):
+        for label in (kind.label for kind in schema.NODES if kind.origin == "loaded" and kind.scope == "dataset"):
             if self.value(f"{nodes_of(label)} RETURN true LIMIT 1", dataset=dataset):
                 raise InputError(
                     f"The database has {label} nodes with dataset '{dataset}' that Fauxward did not write. "

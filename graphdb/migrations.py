@@ -18,4 +18,5 @@ STEPS = {
         WITH l, head(collect(r)) AS r
         SET l.audit_model = r.model + coalesce('@' + r.version, '')""",
     ),
+    3: (),  # only new kinds of node and edge
 }

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import By, Dataset, Result, Target, command, open_workspace, shared
+from fauxward.cli.frame import By, Dataset, Limit, Result, Target, WithImages, command, listed, open_workspace
 
 ClaimId = Annotated[str, Argument(metavar="CLAIM", help="A claim's id, such as claim-12.")]
 Posts = Annotated[list[str], Argument(help="The ids of some of its posts.")]
@@ -13,7 +13,9 @@ Posts = Annotated[list[str], Argument(help="The ids of some of its posts.")]
 
 @command("analysis")
 def analyse(dataset: Dataset) -> Result:
-    """Find claims, stances and what to review first, with no labels. A second run does only what has changed.
+    """Find claims, stances, pictures, fact-checks and what to review first, with no labels.
+
+    A second run does only what has changed.
 
     Example: fauxward analyse --dataset election
     """
@@ -26,12 +28,10 @@ def claims(
     order: Annotated[str, Option(help="priority, posts, reach, denials or new.")] = "priority",
     text: Annotated[str | None, Option(help="Only claims with a post that has all these words.")] = None,
     target: Target = None,
-    limit: Annotated[int | None, Option(min=1, help="How many; by default 20, or all with --json.")] = None,
+    limit: Limit = None,
 ) -> Result:
     """List the claims, the leading ones first. The data is analysed first if it has changed."""
-    return open_workspace().claims(
-        dataset, order=order, text=text, target=target, limit=limit or (None if shared.json else 20)
-    )
+    return open_workspace().claims(dataset, order=order, text=text, target=target, limit=listed(limit))
 
 
 @command("claim")
@@ -100,9 +100,10 @@ def brief(
     output: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")],
     claims: Annotated[int, Option(min=1, max=100, help="How many leading claims.")] = 10,
     real_names: Annotated[bool, Option("--real-names", help="Do not pseudonymise accounts.")] = False,
+    with_images: WithImages = False,
 ) -> Result:
     """Write one page for an editor. The data is analysed first if it has changed.
 
     Example: fauxward brief --dataset election --output brief.html
     """
-    return open_workspace().brief(dataset, output, claims=claims, real_names=real_names)
+    return open_workspace().brief(dataset, output, claims=claims, real_names=real_names, with_images=with_images)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, command, open_workspace
+from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, WithImages, command, open_workspace
 from fauxward.core.errors import InputError
 from fauxward.core.values import Arguments
 
@@ -136,12 +136,15 @@ def export(
             help="A table, .gexf, .graphml, .html (a case file), .txt (missing ids), or a MediaEval run.",
         ),
     ],
-    what: Annotated[str | None, Option(help="posts, comments, users, labels or missing.")] = None,
+    what: Annotated[
+        str | None, Option(help="posts, comments, claims, images, fact-checks, users, labels or missing.")
+    ] = None,
     id: Annotated[list[str] | None, Option(help="Only these posts or users. Repeatable.")] = None,
     model: Whose = None,
     target: Target = None,
     real_names: Annotated[bool, Option("--real-names", help="Do not pseudonymise accounts.")] = False,
     images_only: ImagesOnly = False,
+    with_images: WithImages = False,
 ) -> Result:
     """Write a file to share. Its ending says what kind.
 
@@ -156,6 +159,7 @@ def export(
         target=target,
         real_names=real_names,
         images_only=images_only,
+        with_images=with_images,
     )
 
 

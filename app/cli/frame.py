@@ -34,6 +34,10 @@ Whose = Annotated[
 ]
 By = Annotated[str | None, typer.Option(help="Who is judging; by default your login name.")]
 Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="How many; by default 20, or all with --json.")]
+WithImages = Annotated[
+    bool, typer.Option("--with-images", help="Show pictures in the page. They are not pseudonymised.")
+]
 ImagesOnly = Annotated[bool, typer.Option("--images-only", help="Only posts with an image.")]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -63,6 +67,10 @@ def before(
     shared.workspace, shared.json, shared.own_server = workspace, as_json, own_server
 
 
+def listed(limit: int | None) -> int | None:
+    return limit or (None if shared.json else 20)
+
+
 def open_workspace() -> "Workspace":
     from fauxward.workspace import Workspace
 
@@ -72,7 +80,7 @@ def open_workspace() -> "Workspace":
 def command(
     shown: str = "fields", *, group: typer.Typer = app, name: str | None = None
 ) -> Callable[[Callable[..., Result | None]], Callable[..., None]]:
-    """Register a command. `shown` names the function of `render` that prints its result for people."""
+    """Register a command. `shown` names the function of `render` or `render_findings` that prints its result."""
 
     def register(function: Callable[..., Result | None]) -> Callable[..., None]:
         @wraps(function)
@@ -104,9 +112,9 @@ def show(result: Result, shown: str) -> None:
         sys.stdout.buffer.write(text)
         sys.stdout.flush()
     else:
-        from fauxward.cli import render
+        from fauxward.cli import render, render_findings
 
-        getattr(render, shown)(result)
+        (getattr(render_findings, shown, None) or getattr(render, shown))(result)
 
 
 def main() -> None:

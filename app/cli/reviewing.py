@@ -51,7 +51,7 @@ def queue(
     )
 
 
-@command("subject")
+@command("post")
 def post(id: Id, dataset: Dataset, model: Whose = None, target: Target = None) -> Result:
     """Show a post with its thread, scores and history of labels."""
     return open_workspace().post(id, dataset, model=model, target=target)

@@ -13,7 +13,7 @@ from fauxward.core.values import Row
 
 class AnalysingCommands(Base):
     def analyse(self, dataset: str) -> Analysed:
-        """Find stances and claims, score with the starters, and store the review priority, for whatever has changed."""
+        """Find stances, claims, pictures and fact-checks, and store the review priority, for whatever has changed."""
         from fauxward.workflows import analysing
 
         return analysing.analyse(self, dataset)
@@ -86,7 +86,7 @@ class AnalysingCommands(Base):
         return self.claim(id, dataset)
 
     def noteworthy_claims(self, dataset: str, *, hours: float = 48) -> list[tuple[Row, Statement]]:
-        """The claims that are new and growing, or disputed, within the data's last hours, each with why."""
+        """The claims that have grown or been disputed within the data's last hours, or may have been checked."""
         from fauxward.workflows import analysing, claims
 
         analysing.update(self, dataset)
@@ -103,11 +103,12 @@ class AnalysingCommands(Base):
 
         return analysing.correct(self, analysis, id, dataset, values, by)
 
-    def brief(self, dataset: str, output: PathLike, *, claims: int = 10, real_names: bool = False) -> Exported:
-        """Write one HTML page for an editor. Accounts are pseudonymised unless `real_names`."""
+    def brief(
+        self, dataset: str, output: PathLike, *, claims: int = 10, real_names: bool = False, with_images: bool = False
+    ) -> Exported:
+        """Write one HTML page for an editor. Accounts are pseudonymised unless `real_names`; images cannot be."""
         from fauxward.export import brief
         from fauxward.export.selection import Selection
 
-        return brief.write(
-            Selection(self, dataset, real_names=real_names), Path(output), claims, generated=self.is_generated(dataset)
-        )
+        selection = Selection(self, dataset, real_names=real_names, with_images=with_images)
+        return brief.write(selection, Path(output), claims, generated=self.is_generated(dataset))

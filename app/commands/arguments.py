@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from fauxward.core.values import Arguments
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from fauxward.workflows.subjects import Request
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = PathLike | Sequence[PathLike]
 Names: TypeAlias = str | Sequence[str] | None
 
 
@@ -34,6 +36,10 @@ def as_names(value: Names) -> list[str]:
     """Several names may come as a list, or separated by commas."""
     parts = [value] if isinstance(value, str) else value or ()
     return [name.strip() for part in parts for name in part.split(",") if name.strip()]
+
+
+def as_paths(value: Paths) -> list[Path]:
+    return [Path(path).expanduser() for path in ([value] if isinstance(value, str | os.PathLike) else value)]
 
 
 def as_text(value: object) -> str | None:

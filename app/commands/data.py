@@ -1,12 +1,11 @@
 """Bring data in, count it, ask it questions, send it out and erase it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from fauxward.base import Base
-from fauxward.commands.arguments import PathLike, as_options
+from fauxward.commands.arguments import PathLike, Paths, as_options, as_paths
 from fauxward.core.results.data import Columns, Exported, Forgotten, Queries, QueryResult, Receipt, Stats
 from fauxward.core.results.labels import Target
 
@@ -14,7 +13,7 @@ from fauxward.core.results.labels import Target
 class DataCommands(Base):
     def ingest(
         self,
-        paths: PathLike | Sequence[PathLike],
+        paths: Paths,
         dataset: str,
         *,
         images_only: bool = False,
@@ -24,8 +23,9 @@ class DataCommands(Base):
         """Load files, folders or archives. `options` are the fields of `fauxward.ingest.options.Options`."""
         from fauxward.workflows import loading
 
-        listed = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        return loading.ingest(self, listed, dataset, as_options(options), images_only=images_only, dry_run=dry_run)
+        return loading.ingest(
+            self, as_paths(paths), dataset, as_options(options), images_only=images_only, dry_run=dry_run
+        )
 
     def datasets(self) -> list[str]:
         return self.db.datasets() if self.has_store else []
@@ -100,12 +100,17 @@ class DataCommands(Base):
         target: str | None = None,
         real_names: bool = False,
         images_only: bool = False,
+        with_images: bool = False,
     ) -> Exported:
-        """Write the kind of file that `output` names. Accounts are pseudonymised unless `real_names`."""
+        """Write the kind of file that `output` names. Accounts are pseudonymised unless `real_names`.
+
+        An image cannot be, so a case file shows its pictures only `with_images`.
+        """
         from fauxward.export import kinds
         from fauxward.export.selection import Selection
 
-        return kinds.export(Selection(self, dataset, what, ids, model, target, real_names, images_only), Path(output))
+        selection = Selection(self, dataset, what, ids, model, target, real_names, images_only, with_images)
+        return kinds.export(selection, Path(output))
 
     def forget(self, dataset: str, *, user: str | None = None, post: str | None = None, all: bool = False) -> Forgotten:
         """Erase a user, a post with its thread, or the dataset, and list the models and backups that may hold it."""

@@ -10,16 +10,17 @@ from fauxward.core.errors import InputError
 from fauxward.core.results.data import Exported
 from fauxward.core.tables import EXACT_TIME
 from fauxward.core.values import Json, Row
+from fauxward.export import evidence
 from fauxward.export.selection import Selection
 from fauxward.graphdb import claims as stored_claims
 from fauxward.graphdb.read import datasets
 from fauxward.ml import shipped
 from fauxward.output import curves
 from fauxward.output.pages import write_page
-from fauxward.workflows import analysing, claims, findings, labelling, summary
+from fauxward.workflows import analysing, claims, findings, labelling, matches, pictures, summary
 
 c = pl.col
-QUOTES, CARRIERS, MOST_DECIDED = 3, 3, 50
+QUOTES, CARRIERS, CHECKS, PICTURES, MOST_DECIDED = 3, 3, 2, 5, 50
 
 
 def write(selection: Selection, path: Path, most: int, *, generated: bool = False) -> Exported:
@@ -29,6 +30,8 @@ def write(selection: Selection, path: Path, most: int, *, generated: bool = Fals
     analysing.update(workspace, dataset)
     listed = claims.table(workspace, dataset)
     leading = [_claim(selection, id) for id in listed["id"].head(most)]
+    reused = pictures.table(workspace, dataset).filter(~c.ignored, c.known | (c.old_posts + c.recaptioned_posts > 0))
+    checked = listed.slice(most).drop_nulls("fact_check")
     write_page(
         "brief.html",
         path,
@@ -40,6 +43,12 @@ def write(selection: Selection, path: Path, most: int, *, generated: bool = Fals
         inputs=selection.hide_rows(datasets.inputs(workspace.db, dataset)),
         claims=leading,
         total=listed.height,
+        pictures=[evidence.of_picture(selection, id) for id in reused["id"].head(PICTURES)],
+        reused=reused.height,
+        with_images=selection.with_images,
+        checked=[_checked(selection, row) for row in checked.head(most).to_dicts()],
+        more_checked=max(checked.height - most, 0),
+        has_matches=listed["fact_check"].count(),
         decided=_decided(selection, listed),
         tested=json.loads(shipped.TESTED.read_bytes()),
     )
@@ -72,8 +81,15 @@ def _claim(selection: Selection, id: str) -> Json:
         "carriers": hidden(found["carriers"][:CARRIERS]),
         "quoted_denials": hidden(found["denials"][:QUOTES]),
         "quoted_questions": hidden(found["questions"][: QUOTES - 1]),
+        "fact_checks": evidence.likely(selection, found["fact_checks"])[:CHECKS],
+        "pictures": [each for each in found["pictures"] if each["known"] or each["much_earlier"]][:CHECKS],
         "curve": curves.steps(found["curve"], about["first_denial"]),
     }
+
+
+def _checked(selection: Selection, claim: Row) -> Json:
+    found = matches.of_one(selection.workspace, selection.dataset, "claim", claim["id"])
+    return selection.hide_rows([claim])[0] | {"fact_checks": evidence.likely(selection, found)[:1]}
 
 
 def _decided(selection: Selection, listed: pl.DataFrame) -> Json:

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
+from fauxward.core.values import Json
+from fauxward.export import evidence
 from fauxward.export.selection import Selection
 from fauxward.graphdb import labels
 from fauxward.graphdb.read import datasets
 from fauxward.workflows import details, labelling, resolver, review, scoring
 
-USUAL_CASES = 10
+USUAL_CASES, QUOTES = 10, 3
 
 
 def write(selection: Selection, path: Path) -> int:
@@ -44,6 +46,7 @@ def write(selection: Selection, path: Path) -> int:
         cases, real, labelling.locate(workspace, dataset, pl.Series(real, dtype=pl.String), of)[1], strict=True
     ):
         case["labels"] = chosen.hide_rows(labels.history(workspace.db, dataset, id, node))
+        case |= _of_post(chosen, id) if of == "post" else {}
         case["activity"] = details.user(workspace, dataset, id)["evidence"] if of == "user" else []
     stale = review.staleness(workspace, dataset, run)
     values = {
@@ -57,3 +60,16 @@ def write(selection: Selection, path: Path) -> int:
     }
     write_page("case.html", path, inputs=chosen.hide_rows(datasets.inputs(workspace.db, dataset)), **values)
     return len(cases)
+
+
+def _of_post(selection: Selection, id: str) -> Json:
+    found = details.post(selection.workspace, selection.dataset, id, selection.model, selection.target)
+    shown = dict.fromkeys(
+        each["picture"]["id"] for each in found["images"] if each["picture"] and not each["picture"]["ignored"]
+    )
+    quoted = [each for each in found["reasons"] if each["quotes"] and not each["kind"].startswith("picture")]
+    return {
+        "quoted_reasons": [(each["text"], selection.hide_rows(each["quotes"][:QUOTES], "author")) for each in quoted],
+        "pictures": [evidence.of_picture(selection, picture) for picture in shown],
+        "fact_checks": evidence.likely(selection, found["fact_checks"]),
+    }

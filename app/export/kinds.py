@@ -36,7 +36,7 @@ def _is_of_missing(selection: Selection, path: Path) -> bool:
 
 
 def _is_of_stored(selection: Selection, path: Path) -> bool:
-    return selection.what not in ("missing", "claims")
+    return selection.what not in ("missing", "claims", "images", "fact-checks")
 
 
 KINDS = (  # the first that fits is written

@@ -7,12 +7,25 @@ from functools import cached_property
 import polars as pl
 
 from fauxward.base import Base
-from fauxward.core.tables import Threads
 from fauxward.core.values import Row
 from fauxward.graphdb import labels
 from fauxward.graphdb.tombstones import Tombstones
 from fauxward.privacy.pseudonyms import Pseudonyms
-from fauxward.workflows import analysing, claiming, claims, findings, labelling, pulling, resolver, review, scoring
+from fauxward.workflows import (
+    analysing,
+    claiming,
+    claims,
+    findings,
+    labelling,
+    matches,
+    matching,
+    pictures,
+    picturing,
+    pulling,
+    resolver,
+    review,
+    scoring,
+)
 
 c = pl.col
 
@@ -27,6 +40,7 @@ class Selection:
     target: str | None = None
     real_names: bool = False
     images_only: bool = False
+    with_images: bool = False  # whether a page shows pictures, which may show faces and names
 
     @property
     def subject(self) -> str:
@@ -45,6 +59,8 @@ class Selection:
             "posts": self.posts,
             "comments": self.comments,
             "claims": self.claims,
+            "images": self.images,
+            "fact-checks": self.fact_checks,
             "users": self.users,
             "labels": self.labels,
             "missing": self.missing,
@@ -84,14 +100,27 @@ class Selection:
         wanted = [claiming.resolve(self.workspace, self.dataset, id) for id in self.ids]
         return self.hide(rows.filter(c.id.is_in(wanted)) if wanted else rows).rename({"title": "name"})
 
+    def images(self) -> pl.DataFrame:
+        picturing.update(self.workspace)
+        rows = pictures.of_dataset(self.workspace, self.dataset)
+        return self.hide(rows.filter(c.post.is_in(self.ids)) if self.ids else rows)
+
+    def fact_checks(self) -> pl.DataFrame:
+        matching.update(self.workspace, self.dataset)
+        rows = matches.tables(self.workspace, self.dataset)["posts"]
+        rows = matches.with_fact_checks(self.workspace, rows.filter(c.post.is_in(self.ids)) if self.ids else rows)
+        first = "post", "fact_check", "rank", "likely"
+        return self.hide_checks(rows.select(*first, pl.exclude(first)))
+
+    def hide_checks(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A fact-check is published, so its id, publisher and link stay."""
+        return rows.with_columns(self.hide(rows.drop("fact_check", "publisher", "url")))
+
     def users(self) -> pl.DataFrame:
         return self.hide(self.scored("user"), "id")
 
-    def _threads(self) -> Threads:
-        return findings.threads(self.workspace, self.dataset, self.ids or None, images_only=self.images_only)
-
     def comments(self) -> pl.DataFrame:
-        threads = self._threads()
+        threads = findings.threads(self.workspace, self.dataset, self.ids or None, images_only=self.images_only)
         rows, posts = threads.comments, threads.posts["id"].gather(threads.comments["post"])
         parents = rows["id"].gather(rows["parent"].replace(-1, None)).fill_null(posts)
         shown = rows.select(
@@ -110,7 +139,7 @@ class Selection:
 
     def missing(self) -> pl.DataFrame:
         """What was erased, or deleted on its platform, is not to be fetched again."""
-        threads = self._threads()
+        threads = pulling.threads(self.workspace, self.dataset, self.ids or None, images_only=self.images_only)
         absent = pl.concat(
             rows.filter("placeholder").select("id", kind=pl.lit(kind))
             for kind, rows in (("post", threads.posts), ("comment", threads.comments))

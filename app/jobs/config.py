@@ -31,11 +31,14 @@ class Channel(Strict):
         return self
 
 
-class Ingest(Strict):
-    step: Literal["ingest"]
+class Inbox(Strict):
     folder: Path
     pattern: str = "*"
     settle_seconds: float = 5  # how long a file must have lain unchanged
+
+
+class Ingest(Inbox):
+    step: Literal["ingest"]
     options: Arguments = {}
 
     @field_validator("options")
@@ -52,11 +55,22 @@ class Analyse(Strict):
     step: Literal["analyse"]
 
 
+class FetchImages(Strict):
+    step: Literal["fetch-images"]
+    replies: bool = True
+    limit: Annotated[int, Field(ge=1)] | None = None
+
+
+class ImportFactChecks(Inbox):
+    step: Literal["import-fact-checks"]
+
+
 class Brief(Strict):
     step: Literal["brief"]
     output: str
     claims: Annotated[int, Field(ge=1, le=100)] = 10
     real_names: bool = False
+    with_images: bool = False
 
 
 class Score(Strict):
@@ -72,14 +86,15 @@ class Retrain(Strict):
 class Export(Strict):
     step: Literal["export"]
     output: str
-    what: Literal["posts", "comments", "claims", "users", "labels", "missing"] | None = None
+    what: Literal["posts", "comments", "claims", "images", "fact-checks", "users", "labels", "missing"] | None = None
     model: str | None = None
     target: str | None = None
     real_names: bool = False
 
 
 class Alert(Channel):
-    """Without a `model`, it tells of the claims that have grown or been disputed within the data's last `hours`."""
+    """Without a `model`, it tells of the claims that may have been checked, and of those that have grown or been
+    disputed within the data's last `hours`."""
 
     step: Literal["alert"]
     model: str | None = None
@@ -98,7 +113,10 @@ class Backup(Strict):
     output: str
 
 
-Step = Annotated[Ingest | Analyse | Score | Retrain | Export | Brief | Alert | Backup, Field(discriminator="step")]
+Step = Annotated[
+    Ingest | FetchImages | ImportFactChecks | Analyse | Score | Retrain | Export | Brief | Alert | Backup,
+    Field(discriminator="step"),
+]
 
 
 class Job(Strict):
@@ -129,7 +147,7 @@ class Job(Strict):
 
     @model_validator(mode="after")
     def _has_dataset(self) -> Self:
-        if not self.dataset and any(step.step != "backup" for step in self.steps):
+        if not self.dataset and any(step.step not in ("backup", "import-fact-checks") for step in self.steps):
             raise ValueError("its steps need a dataset")
         return self
 

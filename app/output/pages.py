@@ -21,8 +21,10 @@ def write_page(template: str, path: Path, **values: Any) -> None:
     pages.tests["web_address"] = is_web_address
     pages.filters["figure"] = lambda value: "–" if value is None else f"{value:.3f}"
     pages.filters["without_links"] = lambda text: re.sub(r"\s*(?:https?://|\S*\[link-)\S+", "", text) or text
+    pages.filters["as_quote"] = lambda text: " ".join(re.sub(r"^(?:\.?@[\w-]+\s+)+", "", text or "").split())
     pages.filters["number"] = "{:,}".format
     pages.filters["percent"] = "{:.0%}".format
+    pages.filters["date"] = lambda value: f"{value.day} {value:%b %Y}"
     pages.filters["time"] = lambda value: f"{value.day} {value:%b %Y, %H:%M} UTC"
     pages.filters["count"] = lambda value, one, several=None: f"{value:,} {one if value == 1 else several or one + 's'}"
     made = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"

@@ -53,13 +53,14 @@ def run(workspace: Commands, name: str) -> Outcome:
 
 
 def _with_retries(steps: Steps, step: Step, job: Job) -> Json:
+    do = getattr(steps, step.step.replace("-", "_"))
     for attempt in range(job.retries):
         try:
-            return dict(getattr(steps, step.step)(step))
+            return dict(do(step))
         except PASSING as error:
             say(f"{error} Trying again in {2**attempt} s.")
             time.sleep(2**attempt)
-    return dict(getattr(steps, step.step)(step))
+    return dict(do(step))
 
 
 def _tell_of_failure(workspace: Commands, history: History, name: str, job: Job, error: str | None) -> None:

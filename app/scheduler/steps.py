@@ -1,5 +1,6 @@
 """What each kind of step does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,6 +9,7 @@ from fauxward.commands import Commands
 from fauxward.core.errors import InputError
 from fauxward.core.progress import say
 from fauxward.core.results.data import Backup, Exported
+from fauxward.core.results.pictures import Fetched
 from fauxward.core.results.scores import Scored
 from fauxward.core.statements import statement
 from fauxward.core.values import Json, Row
@@ -25,11 +27,23 @@ class Steps:
     dataset: str
 
     def ingest(self, step: config.Ingest) -> Json:
+        def load(path: Path) -> int:
+            return self.workspace.ingest(path, self.dataset, **step.options)["loaded"]
+
+        return self._from_inbox(step, load, step.options)
+
+    def import_fact_checks(self, step: config.ImportFactChecks) -> Json:
+        return self._from_inbox(step, lambda path: self.workspace.import_fact_checks(path)["added"], step.step)
+
+    def fetch_images(self, step: config.FetchImages) -> Fetched:
+        return self.workspace.fetch_images(self.dataset, replies=step.replies, limit=step.limit)
+
+    def _from_inbox(self, step: config.Inbox, load: Callable[[Path], int], reading: object) -> Json:
         """Each file or subfolder is loaded when it has stopped changing, and again if it changes later."""
         folder, seen = self.workspace.path / step.folder.expanduser(), self.history.files(self.name)
 
         def as_seen(mark: tuple[int, int, int]) -> str:
-            return f"{self.dataset} {mark} {step.options}"
+            return f"{self.dataset} {mark} {reading}"
 
         counts, bad = dict.fromkeys(("files", "loaded", "waiting"), 0), {}
         for path, mark, is_settled in inbox.arrivals(
@@ -39,7 +53,7 @@ class Steps:
                 counts["waiting"] += 1
                 continue
             try:
-                counts["loaded"] += self.workspace.ingest(path, self.dataset, **step.options)["loaded"]
+                counts["loaded"] += load(path)
                 counts["files"] += 1
             except InputError as error:
                 bad[path.name] = str(error)
@@ -52,7 +66,11 @@ class Steps:
 
     def brief(self, step: config.Brief) -> Exported:
         return self.workspace.brief(
-            self.dataset, self._path(step.output), claims=step.claims, real_names=step.real_names
+            self.dataset,
+            self._path(step.output),
+            claims=step.claims,
+            real_names=step.real_names,
+            with_images=step.with_images,
         )
 
     def score(self, step: config.Score) -> Scored:
@@ -109,11 +127,11 @@ class Steps:
         return {"alerts": alerts.deliver(self.workspace, self.history, self.name, step)}
 
     def _alert_of_claims(self, step: config.Alert) -> Json:
-        """Once for each claim and reason, also after a merge. Its `id` is that of the post which it quotes."""
+        """Once for each claim and reason or fact-check, also after a merge. Its `id` is that of the quoted post."""
         channel, messages = alerts.name_of(step), []
         known = set(self.history.alerted(self.name, channel, self.dataset))
         for claim, why in self.workspace.noteworthy_claims(self.dataset, hours=step.hours):
-            keys = [f"{id} {why['kind']}" for id in why["ids"]]
+            keys = [f"{id} {why['kind']} {why['figures'].get('fact_check', '')}".strip() for id in why["ids"]]
             text = f"{self.dataset}: {claim['id']} is {why['text']}\n{claim['wording'][:300]}"
             about = {"job": self.name, "dataset": self.dataset, "id": claim["post"], "claim": claim["id"]}
             if not known.intersection(keys):

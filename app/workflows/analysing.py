@@ -10,10 +10,10 @@ from fauxward.core.errors import InputError, choose, unknown
 from fauxward.core.results.claims import Analysed
 from fauxward.core.results.scores import Corrected
 from fauxward.core.values import Row
-from fauxward.graphdb import analyses, runs
+from fauxward.graphdb import analyses, images, pictures, runs
 from fauxward.ml.analysis import ANALYSES
 from fauxward.ml.analysis.analysis import Analysis
-from fauxward.workflows import claiming, findings, labelling, scoring, summary
+from fauxward.workflows import claiming, findings, labelling, matching, picturing, scoring, summary
 from fauxward.workflows.subjects import Pulled
 
 c = pl.col
@@ -29,6 +29,8 @@ def update(workspace: Base, dataset: str) -> dict[str, int]:
     """Bring all up to date. Returns, for each analysis and starter, how many subjects' results were written."""
     done = {name: _run(workspace, dataset, each) for name, each in ANALYSES.items() if not each.uses_findings}
     done["claims"] = claiming.update(workspace, dataset)
+    done["pictures"] = picturing.update(workspace)
+    done["fact-checks"] = matching.update(workspace, dataset)
     done |= {name: scoring.score_as_evidence(workspace, name, dataset) for name in workspace.store.starters()}
     return done | _follow(workspace, dataset)
 
@@ -40,13 +42,20 @@ def _follow(workspace: Base, dataset: str) -> dict[str, int]:
 def is_current(workspace: Base, dataset: str) -> bool:
     last = analyses.last_run(workspace.db, dataset, "claims")
     done = last and analyses.last_run(workspace.db, dataset, "priority")
-    return bool(last and done and last["revision"] == workspace.db.stamp(dataset).revision)
+    has_new_images = dataset in images.revisions(workspace.db) and pictures.unplaced(workspace.db)
+    return bool(last and done and last["revision"] == workspace.db.stamp(dataset).revision and not has_new_images)
 
 
 def after_edit(workspace: Base, dataset: str) -> None:
     """So that what is stored follows a person's change at once."""
     if analyses.last_run(workspace.db, dataset, "priority"):
         _follow(workspace, dataset)
+
+
+def after_shared_edit(workspace: Base) -> None:
+    """The same for every dataset that has images, after a change to the pictures."""
+    for dataset in images.revisions(workspace.db):
+        after_edit(workspace, dataset)
 
 
 def analyse(workspace: Base, dataset: str) -> Analysed:
@@ -58,7 +67,7 @@ def _run(workspace: Base, dataset: str, analysis: Analysis) -> int:
     with workspace.lock(f"analysis-{analysis.name}"):
         stamp, last = db.stamp(dataset), analyses.last_run(db, dataset, analysis.name)
         corrections, ids = analyses.corrections(db, dataset, analysis.name), None
-        found = findings.version(workspace, dataset) if analysis.uses_findings else 0
+        found = findings.version(workspace, dataset) if analysis.uses_findings else ""
         last = last if last and last["version"] == analysis.version else None
         if last and last.get("findings") == found:
             ids = runs.outdated(db, dataset, last, stamp, analysis.depends_on)

@@ -19,11 +19,11 @@ from fauxward.core.files import remove, replacing
 from fauxward.core.progress import track
 from fauxward.core.results.data import Backup
 from fauxward.core.values import Json
-from fauxward.graphdb import archive
+from fauxward.graphdb import archive, library
 from fauxward.jobs.history import FILE as HISTORY
 from fauxward.jobs.history import History
 from fauxward.privacy.pseudonyms import key_of
-from fauxward.workflows import resolver
+from fauxward.workflows import imaging, resolver
 from fauxward.workflows.forgetting import forget_alerts
 
 FORMAT = 2
@@ -86,6 +86,7 @@ def restore(workspace: Base, path: Path, *, overwrite: bool) -> Backup:
         stored = (
             workspace.db.datasets()
             or workspace.store.names()
+            or not library.is_empty(workspace.db)
             or (everything and not workspace.db.is_empty(but_for_tombstones=True))
         )
         if stored and not overwrite and workspace.db.interrupted_restore() is None:
@@ -114,6 +115,7 @@ def restore(workspace: Base, path: Path, *, overwrite: bool) -> Backup:
 
         erased = archive.restore(workspace.db, pages(), about["datasets"], about["graph_format"], everything=everything)
         remove(workspace.folder("cache"))
+        imaging.sweep(workspace)
         for dataset in about["datasets"]:
             forget_alerts(workspace, dataset)
             resolver.runs(workspace, dataset)

@@ -19,6 +19,12 @@ c = pl.col
 VERSION = 1
 
 
+def worded(workspace: Base, dataset: str) -> pl.DataFrame:
+    """The posts that have a word, each with a `digest` of its text, by which an edit is noticed."""
+    posts = pulling.posts(workspace, dataset).filter(c.text.str.contains(r"\w"))
+    return posts.with_columns(digest=pl.Series([zlib.crc32(text.encode()) for text in posts["text"]], dtype=pl.Int64))
+
+
 def update(workspace: Base, dataset: str) -> int:
     """Returns how many posts were placed. One whose text was edited is placed anew, unless a person placed it."""
     db = workspace.db
@@ -26,13 +32,9 @@ def update(workspace: Base, dataset: str) -> int:
         stamp, last = db.stamp(dataset), analyses.last_run(db, dataset, "claims")
         if last and runs.outdated(db, dataset, last, stamp, "dataset") == []:
             return 0
-        posts = pulling.posts(workspace, dataset).filter(c.text.str.contains(r"\w"))
-        digests = pl.Series("digest", [zlib.crc32(text.encode()) for text in posts["text"]], pl.Int64)
-        stored = pulling.claims(workspace, dataset)
-        kept = stored.join(posts.select("id", now=digests), "id").filter((c.digest == c.now) | c.by.is_not_null())
-        posts = posts.with_columns(digests).join(
-            kept.select("id", "claim", "denies", "by"), "id", "left", maintain_order="left"
-        )
+        posts, stored = worded(workspace, dataset), pulling.claims(workspace, dataset)
+        kept = stored.join(posts.select("id", now="digest"), "id").filter((c.digest == c.now) | c.by.is_not_null())
+        posts = posts.join(kept.select("id", "claim", "denies", "by"), "id", "left", maintain_order="left")
         made, placed = claims.made(db), stored.clear()
         if posts["claim"].has_nulls():
             placed, made = _placed(workspace, dataset, posts, made)

@@ -6,19 +6,17 @@ import polars as pl
 
 from fauxward.base import Base
 from fauxward.core.errors import InputError, choose
-from fauxward.core.results.claims import Claim
-from fauxward.core.statements import Statement, statement
+from fauxward.core.results.claims import ORDERS, Claim
+from fauxward.core.statements import Statement, credited, statement
 from fauxward.core.tables import EXACT_TIME
+from fauxward.core.text import has_words
 from fauxward.core.values import Json, Row
 from fauxward.graphdb import analyses, claims, labels
-from fauxward.ml.analysis import doubts
-from fauxward.workflows import claiming, findings, labelling
+from fauxward.ml.analysis.doubts import ACCOUNT
+from fauxward.workflows import claiming, findings, labelling, matches, pictures, quoting
 
 c = pl.col
-ACCOUNT = pl.coalesce("author", "id")
-ORDERS = {"priority": c.weight, "posts": c.posts, "reach": c.reach, "denials": c.denials, "new": c.first_seen}
-QUOTED, CARRIERS, MOST_READ, MOST_POINTS = 5, 5, 300, 200
-BY_WORD_LIST = 0.3  # how sure a reply with no stance is taken to be
+CARRIERS, MOST_POINTS = 5, 200
 GROWING, DISPUTED, DISPUTED_SHARE = 5, 3, 0.1  # accounts that assert it; that deny it, and their share of the repliers
 
 
@@ -48,6 +46,7 @@ def _summed_up(posts: pl.DataFrame) -> pl.DataFrame:
             last_seen=EXACT_TIME.max(),
             first_denial=pl.when(asserts).then("first_denial").otherwise(EXACT_TIME).min(),
             last_denial=pl.when(asserts).then("last_denial").otherwise(EXACT_TIME).max(),
+            old_picture_posts=(c.picture_known | c.picture_earlier.is_not_null()).sum(),
             priority=c.priority.max(),
             weight=c.priority.filter(asserts).sum().round(2),
         )
@@ -61,37 +60,34 @@ def table(workspace: Base, dataset: str, order: str = "priority", target: str | 
     def compute() -> Json:
         return {"claims": _summed_up(_posts(workspace, dataset))}
 
-    key = choose("order of claims", order, ORDERS)
+    key = choose("order of claims", order, ORDERS).column
     version = (
         findings.version(workspace, dataset),
         analyses.corrections(workspace.db, dataset, "priority")["revision"].max(),
     )
     rows = workspace.cache.get(dataset, "claim list", compute, version=version)["claims"]
     return _with_judgements(workspace, dataset, rows, target).sort(
-        key, c.weight, "id", descending=[True, True, False], nulls_last=True
+        key, "weight", "id", descending=[True, True, False], nulls_last=True
     )
 
 
 def _with_judgements(workspace: Base, dataset: str, rows: pl.DataFrame, target: str | None) -> pl.DataFrame:
-    given = claims.labels(workspace.db, dataset).filter(
-        c.target == labelling.target_of(workspace, dataset, "post", target)
+    """Unless a `target` is named, a claim that has no label of the usual one shows that of another."""
+    given, usual = claims.labels(workspace.db, dataset), labelling.target_of(workspace, dataset, "post", target)
+    given = (
+        given.filter(target=target) if target else given.sort(c.target != usual, "target").unique("id", keep="first")
     )
-    rows = rows.join(claims.named(workspace.db, dataset).select("id", "name"), on="id", how="left")
-    return rows.join(given.select("id", label="class"), on="id", how="left").select(
+    checked = matches.tables(workspace, dataset)["claims"].filter("likely", rank=1).select("fact_check", id="claim")
+    rows = rows.join(claims.named(workspace.db, dataset).select("id", "name"), "id", "left").join(checked, "id", "left")
+    return rows.join(given.select("id", label="class", label_target="target"), on="id", how="left").select(
         "id", "name", "wording", "label", pl.exclude("id", "name", "wording", "label")
     )
 
 
 def with_words(workspace: Base, dataset: str, rows: pl.DataFrame, text: str) -> pl.DataFrame:
     """The claims whose name or id, or one of whose posts, has all the words."""
-
-    def has_all(column: pl.Expr) -> pl.Expr:
-        return pl.all_horizontal(
-            True, *(column.str.to_lowercase().str.contains(word, literal=True) for word in text.lower().split())
-        )
-
-    by_posts = _posts(workspace, dataset).filter(has_all(c.text))["claim"]
-    return rows.filter(c.id.is_in(by_posts.implode()) | has_all(c.name) | (c.id == text.strip()))
+    by_posts = _posts(workspace, dataset).filter(has_words(c.text, text))["claim"]
+    return rows.filter(c.id.is_in(by_posts.implode()) | has_words(c.name, text) | (c.id == text.strip()))
 
 
 def dataset_of(workspace: Base, id: str) -> str:
@@ -101,9 +97,10 @@ def dataset_of(workspace: Base, id: str) -> str:
 
 
 def claim(workspace: Base, dataset: str, id: str, target: str | None = None) -> Claim:
-    id, target = claiming.resolve(workspace, dataset, id), labelling.target_of(workspace, dataset, "post", target)
+    id = claiming.resolve(workspace, dataset, id)
     posts = _posts(workspace, dataset).filter(c.claim == id).sort(EXACT_TIME, "id", nulls_last=True)
     about = _with_judgements(workspace, dataset, _summed_up(posts), target).row(0, named=True)
+    target = labelling.target_of(workspace, dataset, "post", target or about["label_target"])
     given = labelling.current(workspace, dataset).filter(c.of == "post", c.target == target)
     shown = posts.select("id", "text", "author", "author_name", EXACT_TIME, "denies", "reach", "comments", "priority")
     shown = shown.join(given.select("id", label="class", label_source="source"), "id", "left", maintain_order="left")
@@ -111,7 +108,7 @@ def claim(workspace: Base, dataset: str, id: str, target: str | None = None) -> 
     carriers = (
         asserting.drop_nulls("author").group_by("author").agg(c.author_name.first(), c.reach.sum(), posts=pl.len())
     )
-    denials, questions = _quotes(workspace, dataset, posts)
+    denials, questions = quoting.of_posts(workspace, dataset, posts)
     node = labelling.locate(workspace, dataset, pl.Series([id]), "claim")[1][0]
     history = labels.history(workspace.db, dataset, id, node)
     return {
@@ -121,6 +118,8 @@ def claim(workspace: Base, dataset: str, id: str, target: str | None = None) -> 
         "carriers": carriers.sort("reach", "posts", "author", descending=[True, True, False]).head(CARRIERS).to_dicts(),
         "denials": denials,
         "questions": questions,
+        "pictures": pictures.of_posts(workspace, dataset, posts["id"]),
+        "fact_checks": matches.of_one(workspace, dataset, "claim", id),
         "posts": shown,
         "target": target,
         "labels": history,
@@ -137,35 +136,9 @@ def _curve(posts: pl.DataFrame) -> list[Row]:
     return points.reverse().gather_every(1 + points.height // MOST_POINTS).reverse().to_dicts()
 
 
-def _quotes(workspace: Base, dataset: str, posts: pl.DataFrame) -> tuple[list[Row], list[Row]]:
-    """The denials and the questions that are surest, nearest to the post, and say most: one for each account."""
-    doubted = posts.filter(~c.denies, c.disputes + c.doubts > 0).top_k(MOST_READ, by="doubt")
-    threads = findings.threads(workspace, dataset, doubted["id"].to_list())
-    replies = threads.comments.select("author", "text", "created_at", "likes").hstack(doubts.of_replies(threads))
-    replies = replies.with_columns(post=threads.posts["id"].gather(replies["post"]))
-    words = c.text.str.replace_all(r"@\w+|http\S+", "").str.len_chars().clip(1, 100)
-    sureness = pl.when(c.stance.is_null()).then(BY_WORD_LIST).otherwise("sureness")
-    merit = (
-        sureness**3
-        * (1 + c.has_phrase + c.fact_checks)
-        * words.sqrt()
-        * (c.likes.fill_null(0).clip(0) + 10).log()
-        / c.depth
-    )
-
-    def best(rows: pl.DataFrame) -> list[Row]:
-        rows = rows.filter(ACCOUNT.is_first_distinct(), c.text.is_first_distinct()).head(QUOTED)
-        return rows.select("id", "post", "author", "created_at", "text").to_dicts()
-
-    ranked = replies.drop_nulls("text").sort(merit, "id", descending=[True, False])
-    debunks = posts.filter("denies").sort("reach", descending=True).head(2).with_columns(post="id")
-    return best(pl.concat([debunks, ranked.filter("disputes")], how="diagonal_relaxed")), best(ranked.filter("doubts"))
-
-
 def noteworthy(workspace: Base, dataset: str, hours: float) -> list[tuple[Row, Statement]]:
-    """The claims that are new and growing, or disputed, within the last hours of the data, each with why.
-
-    A reason's ids are the claim's own, and then those of the claims that were merged into it.
+    """The claims that are new and growing, or disputed, within the last hours of the data, and those that may have been
+    checked, each with why. A reason's ids are the claim's own, and then those of the claims that were merged into it.
     """
     merged = claims.named(workspace.db, dataset).select("id", "merged")
     rows = table(workspace, dataset).join(merged, on="id", how="left", maintain_order="left")
@@ -176,15 +149,14 @@ def noteworthy(workspace: Base, dataset: str, hours: float) -> list[tuple[Row, S
     disputed = rows.filter(
         (c.last_denial >= start).fill_null(True), c.denials >= DISPUTED, c.denials >= DISPUTED_SHARE * c.repliers
     )
-    return [
-        *(
-            (
-                row,
-                statement(
-                    "claim_growing", row["ids"], accounts=row["accounts"], since=f"{row['first_seen']:%Y-%m-%d %H:%M}"
-                ),
-            )
-            for row in growing.to_dicts()
-        ),
-        *((row, statement("claim_disputed", row["ids"], accounts=row["denials"])) for row in disputed.to_dicts()),
-    ]
+    likely = matches.tables(workspace, dataset)["claims"].filter("likely", c.accepted_by.is_null())
+    checked = rows.drop("fact_check").join(likely.select("fact_check", id="claim"), "id", maintain_order="left")
+    found = []
+    for row in growing.to_dicts():
+        since = f"{row['first_seen']:%Y-%m-%d %H:%M}"
+        found.append((row, statement("claim_growing", row["ids"], accounts=row["accounts"], since=since)))
+    for row in disputed.to_dicts():
+        found.append((row, statement("claim_disputed", row["ids"], accounts=row["denials"])))
+    for row in matches.with_fact_checks(workspace, checked).to_dicts():
+        found.append((row, statement("claim_checked", row["ids"], fact_check=row["fact_check"], says=credited(row))))
+    return found

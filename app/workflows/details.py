@@ -9,8 +9,7 @@ from fauxward.core.results.review import Judgements, Post, User
 from fauxward.core.statements import Statement, statement, stored
 from fauxward.graphdb import labels, scores
 from fauxward.graphdb.read import people
-from fauxward.ml.analysis import doubts, priority
-from fauxward.workflows import audit, findings, labelling, resolver, review
+from fauxward.workflows import audit, findings, labelling, matches, pictures, reasons, resolver, review
 
 c = pl.col
 MOST_SHARERS = 300
@@ -45,7 +44,8 @@ def post(workspace: Base, dataset: str, id: str, model: str | None, target: str 
     thread = findings.threads(workspace, dataset, [id])
     if thread.posts.is_empty():
         raise InputError(f"The dataset {dataset} has no post '{id}'.")
-    found = findings.of_one(workspace, dataset, thread)
+    row = findings.of_one(workspace, dataset, thread)
+    found = row.row(0, named=True)
     about = thread.posts.row(0, named=True) | {
         name: found[name] for name in ("comments", "missing", "priority", "reasons")
     }
@@ -55,7 +55,9 @@ def post(workspace: Base, dataset: str, id: str, model: str | None, target: str 
     sharers, follows = people.sharers(workspace.db, node, MOST_SHARERS)
     return {
         "post": about,
-        "reasons": priority.reasons(found, doubts.of_replies(thread)),
+        "reasons": reasons.of_post(workspace, dataset, row, thread),
+        "images": pictures.of_post(workspace, dataset, id) if about["media"] else [],
+        "fact_checks": matches.of_one(workspace, dataset, "post", id),
         "comments": thread.comments.drop("post"),
         "sharers": sharers,
         "follows": follows,
@@ -67,15 +69,15 @@ def user(workspace: Base, dataset: str, id: str, model: str | None = None, targe
     node = labelling.locate(workspace, dataset, pl.Series([id]), "user")[1][0]
     of_posts = next((each for each in labelling.targets(workspace, dataset) if each["of"] == "post"), None)
     acts = people.activity(workspace.db, node, of_posts["target"] if of_posts else None)
-    reasons = [_act(act, rows, of_posts) for act in people.ACTS if (rows := acts.filter(c.act == act)).height]
+    done = [_act(act, rows, of_posts) for act in people.ACTS if (rows := acts.filter(c.act == act)).height]
     profile = people.profile(workspace.db, node)
     found = _judgements(workspace, dataset, "user", id, node, model, target)
     has_attributes = any(name not in ("id", "dataset", "name", "split") for name in profile["properties"])
     return {
         **profile,
         "id": id,
-        "evidence": [each["text"] for each in reasons],
-        "reasons": reasons,
+        "evidence": [each["text"] for each in done],
+        "reasons": done,
         "activity": acts,
         "rests_on_neighbours": bool(found["score"] and found["score"]["predicted"] and not has_attributes),
         **found,

@@ -11,13 +11,13 @@ from fauxward.core.results.scores import ScoreRun
 from fauxward.core.statements import WORDING
 from fauxward.core.tables import HAS_IMAGE, Threads
 from fauxward.core.text import copies
-from fauxward.core.values import Json, Row
+from fauxward.core.values import Json
 from fauxward.graphdb import analyses, scores
-from fauxward.graphdb.cache import Earlier
+from fauxward.graphdb.cache import Earlier, digest
 from fauxward.graphdb.read import stats
 from fauxward.graphdb.read.threads import changed_posts, pull_threads
 from fauxward.ml.analysis import doubts, priority, stance
-from fauxward.workflows import pulling, resolver
+from fauxward.workflows import matches, pulling, resolver, sightings
 
 c = pl.col
 SHOWN = "id placeholder text created_at author author_name event story community revision likes".split()
@@ -41,7 +41,7 @@ def described(threads_: Threads) -> pl.DataFrame:
     return posts.hstack(doubts.of_threads(threads_))
 
 
-def _each_thread(workspace: Base, dataset: str) -> pl.DataFrame:
+def each_thread(workspace: Base, dataset: str) -> pl.DataFrame:
     """`described` of all posts. Only the threads that have changed, or whose stances have, are read again."""
     db, run = workspace.db, analyses.last_run(workspace.db, dataset, "stance")
     number, stances = run["number"] if run else 0, {"revision": run["revision"] if run else 0}
@@ -67,7 +67,10 @@ def starter_run(workspace: Base, dataset: str, name: str) -> ScoreRun | None:
 
 
 def beside_others(workspace: Base, dataset: str, posts: pl.DataFrame) -> pl.DataFrame:
-    """`described` posts with their claims and the starters' scores. Near copies stand in for a claim not yet found."""
+    """`described` posts with their claims, pictures, fact-checks and the starters' scores.
+
+    Near copies stand in for a claim not yet found.
+    """
     members = pulling.claims(workspace, dataset).select("id", "claim", "denies", "typicality")
     posts = posts.join(members, on="id", how="left", maintain_order="left").with_columns(c.denies.fill_null(False))
     if posts["claim"].has_nulls():
@@ -80,16 +83,20 @@ def beside_others(workspace: Base, dataset: str, posts: pl.DataFrame) -> pl.Data
         )
         depth = {"in_depth": c.caveat.is_null()} if name == "starter-rumour" else {}
         posts = posts.join(table.select("id", **{column: c.concern}, **depth), "id", "left", maintain_order="left")
+    for signs in (sightings.of_posts(workspace, dataset), matches.tables(workspace, dataset)["signs"]):
+        posts = posts.join(signs, "id", "left", maintain_order="left")
     return posts
 
 
 def evidence(workspace: Base, dataset: str) -> pl.DataFrame:
-    return beside_others(workspace, dataset, _each_thread(workspace, dataset))
+    return beside_others(workspace, dataset, each_thread(workspace, dataset))
 
 
-def version(workspace: Base, dataset: str) -> int:
-    """The number of the last write that changed the `evidence`, other than by a load."""
-    return analyses.last_finding(workspace.db, dataset, list(STARTERS))
+def version(workspace: Base, dataset: str) -> str:
+    """It changes whenever the `evidence` does, other than by a load. It is empty until there are findings."""
+    number = analyses.last_finding(workspace.db, dataset, list(STARTERS))
+    signs = sightings.of_posts(workspace, dataset), matches.tables(workspace, dataset)["signs"]
+    return " ".join(str(part) for part in (number, *map(digest, signs)) if part)
 
 
 def prioritised(workspace: Base, dataset: str) -> pl.DataFrame:
@@ -102,12 +109,12 @@ def prioritised(workspace: Base, dataset: str) -> pl.DataFrame:
     return corrected(found["posts"], analyses.corrections(workspace.db, dataset, "priority"))
 
 
-def of_one(workspace: Base, dataset: str, thread: Threads) -> Row:
+def of_one(workspace: Base, dataset: str, thread: Threads) -> pl.DataFrame:
     """One thread's row of `prioritised`. Until there are findings, it depends on no other thread."""
     if version(workspace, dataset):
-        return prioritised(workspace, dataset).filter(c.id == thread.posts["id"][0]).row(0, named=True)
+        return prioritised(workspace, dataset).filter(c.id == thread.posts["id"][0])
     rows = priority.review_priority(beside_others(workspace, dataset, described(thread)))
-    return corrected(rows, analyses.corrections(workspace.db, dataset, "priority")).row(0, named=True)
+    return corrected(rows, analyses.corrections(workspace.db, dataset, "priority"))
 
 
 def corrected(rows: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from fauxward.graphdb.tombstones import Tombstones
 from fauxward.jobs import alerts
 from fauxward.jobs.history import History
 from fauxward.runtime import background, retention
+from fauxward.workflows import imaging
 
 
 def forget(workspace: Base, dataset: str, user: str | None, post: str | None, *, whole: bool) -> Forgotten:
@@ -49,6 +50,8 @@ def _clear(workspace: Base, dataset: str, *, whole: bool) -> None:
     """Each file as the schema says. Other datasets' caches, commands and uploads stay."""
     cleaners: dict[str, Callable[[], None]] = {
         "cache": lambda: workspace.cache.clear(dataset),
+        "images": lambda: imaging.sweep(workspace),
+        "cache/images": lambda: None,  # it is swept with the images
         "rejected": lambda: retention.remove_rejected(workspace, dataset),
         "tasks": lambda: background.remove_finished(workspace, dataset),
         "uploads": lambda: retention.remove_abandoned_uploads(workspace),

@@ -32,6 +32,7 @@ from fauxward.ingest.options import Options
 from fauxward.ingest.rejects import Rejects
 from fauxward.ingest.sink import Sink
 from fauxward.runtime import retention
+from fauxward.workflows import imaging
 
 c = pl.col
 PREVIEW = 10
@@ -49,14 +50,14 @@ def ingest(
 
     retention.expire_rejected(workspace)
     name = f"{retention.rejected_prefix(dataset)}{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.jsonl"
-    with closing(Rejects(workspace.folder("rejected") / name)) as rejects:
+    with closing(Rejects(workspace.folder("rejected") / name)) as rejects, imaging.arrivals(workspace) as images:
         sink = Sink(options, rejects)
-        records, formats = read(paths, sink, stored_among)
+        records, formats = read(paths, sink, stored_among, images=images)
         _require_mostly_good(sink)
         inputs = [{"name": path.resolve().name, "sha256": files.fingerprint(path)} for path in paths]
         with workspace.lock("graph"):
             load, receipt = _prepare(workspace, dataset, records, sink, inputs, images_only=images_only)
-            has_items = not records.items.is_empty()
+            has_items, media = not records.items.is_empty(), records.media
             del records  # the plan holds all that is needed, and lets go of the edges before an import
             plan, follows_read = load.plan, load.plan.edges[1].rows.height
             if dry_run:
@@ -67,6 +68,8 @@ def ingest(
                 (edges, added), receipt = load.by_import(workspace.db, workspace.local), {"route": "import"}
             else:
                 (edges, added), receipt = load.over_bolt(workspace.db), {"route": "bolt"}
+            if not dry_run:
+                imaging.after_load(workspace, dataset, images, media)
             if follows_read and not dry_run:
                 inside, authors = stats.authors_in_graph(workspace.db, dataset)
                 if authors:

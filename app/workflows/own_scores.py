@@ -51,6 +51,7 @@ def write_scores(
     run: NewScoreRun = {
         **stamp.as_inputs(),
         "model": name,
+        "findings": None,
         "task": task,
         "of": of,
         "target": target,

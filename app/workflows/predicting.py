@@ -13,11 +13,12 @@ from fauxward.graphdb.read.threads import changed_posts
 from fauxward.ml.state import State
 from fauxward.runtime.distributed import map_parts
 from fauxward.workflows import pulling
-from fauxward.workflows.subjects import Request, subjects_of
+from fauxward.workflows.subjects import Request, shared_by_posts, subjects_of
 
 Shared: TypeAlias = tuple[Request, Card, State]  # by all parts of one run
 PART, MOST_PARTS = 250, 1000  # the least posts in a part of the work for Ray, and the most parts
-JOINED_BY = ("id", "text", "links", "event", "created_at", "time_estimated")  # all that the graph of posts is made from
+# All that the graph of posts is made from.
+JOINED_BY = ("id", "text", "links", "event", "created_at", "time_estimated", "pictures", "checked_by")
 
 
 def scores_of(
@@ -51,6 +52,7 @@ def _between_posts(workspace: Base, shared: Shared, ray: str | None) -> pl.DataF
     found = workspace.cache.get(dataset, f"evidence {card['name']}", read, version=version, refresh=read_changed)
     posts = posts.join(found["threads"], on="id", how="semi", maintain_order="left")  # someone may have just erased one
     threads = posts.select("id").join(found["threads"], on="id", maintain_order="left")
+    posts = posts.join(shared_by_posts(workspace, dataset), "id", "left", maintain_order="left")
     digest = posts.select(JOINED_BY).hash_rows().sum()
 
     def join() -> Values:

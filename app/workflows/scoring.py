@@ -12,10 +12,11 @@ from fauxward.core.errors import InputError
 from fauxward.core.results.models import Card
 from fauxward.core.results.scores import Explanation, NewScoreRun, Scored, ScoreRun, Standing
 from fauxward.graphdb import runs, scores
+from fauxward.graphdb.cache import digest
 from fauxward.ml.text.english import is_english
 from fauxward.output.tablefiles import check_table_path, write_table
 from fauxward.workflows import predicting, pulling, resolver
-from fauxward.workflows.subjects import Request, subjects_of
+from fauxward.workflows.subjects import Request, shared_by_posts, subjects_of
 
 c = pl.col
 FEW_IN_ENGLISH = 0.02
@@ -40,7 +41,10 @@ def score(
     with workspace.lock(f"score-{workspace.store.card(reference)['name']}"):
         card, stamp = workspace.store.card(reference), workspace.db.stamp(dataset)  # it may have been deleted meanwhile
         last = _last_run(workspace, dataset, card) if changed and not as_of else None
-        ids = runs.outdated(workspace.db, dataset, last, stamp, card["depends_on"]) if last and last["base"] else None
+        shared = digest(shared_by_posts(workspace, dataset)) if card["depends_on"] == "posts" else None
+        ids = None
+        if last and last["base"] and last.get("findings") == shared:
+            ids = runs.outdated(workspace.db, dataset, last, stamp, card["depends_on"])
         run: NewScoreRun = {
             **stamp.as_inputs(),
             "model": card["name"],
@@ -53,6 +57,7 @@ def score(
             "threshold": card["threshold"],
             "unreliable": card["unreliable"],
             "as_of": as_of,
+            "findings": shared,
             "complete": ids is None and not images_only,
         }
         if images_only:  # a run of some posts must not be taken for the state that "changed" is measured from

@@ -14,7 +14,7 @@ from fauxward.core.tables import PROFILE, Network, Threads
 from fauxward.graphdb.read.datasets import label_columns
 from fauxward.ml.state import TrainOptions
 from fauxward.ml.tasks import task_named
-from fauxward.workflows import labelling, pulling
+from fauxward.workflows import labelling, matches, pulling, sightings
 
 if TYPE_CHECKING:
     from fauxward.ml.data.subjects import Subjects
@@ -60,7 +60,10 @@ class Pulled:
 
     def threads(self, ids: Sequence[str] | None) -> Threads:
         threads = pulling.threads(self.workspace, self.dataset, ids, images_only=self.images_only)
-        return replace(threads, posts=self._with_claims(threads.posts))
+        posts = self._with_claims(threads.posts)
+        if self.with_post and ids is None:
+            posts = posts.join(shared_by_posts(self.workspace, self.dataset), "id", "left", maintain_order="left")
+        return replace(threads, posts=posts)
 
     def posts(self) -> pl.DataFrame:
         return self._with_claims(pulling.posts(self.workspace, self.dataset, images_only=self.images_only))
@@ -77,6 +80,13 @@ class Pulled:
 
     def spreading(self, posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
         return pulling.spreading(self.workspace, self.dataset, posts, users)
+
+
+def shared_by_posts(workspace: Base, dataset: str) -> pl.DataFrame:
+    """The `pictures` and the fact-checks that a post is likely `checked_by`, which join it to other posts."""
+    pictures = sightings.signs(workspace, dataset).select("id", "pictures")
+    checked = matches.tables(workspace, dataset)["signs"].select("id", "checked_by")
+    return pictures.join(checked, "id", "full", coalesce=True)
 
 
 def subjects_of(

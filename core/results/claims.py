@@ -1,6 +1,6 @@
 """What `analyse` found, and claims."""
 
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from fauxward.core.results.labels import LabelEntry
 from fauxward.core.statements import Statement
@@ -9,7 +9,19 @@ from fauxward.core.values import Row
 if TYPE_CHECKING:
     import polars as pl
 
-ORDERS = ("priority", "posts", "reach", "denials", "new")
+
+class Order(NamedTuple):
+    column: str
+    title: str
+
+
+ORDERS = {
+    "priority": Order("weight", "Priority"),
+    "posts": Order("posts", "Most posts"),
+    "reach": Order("reach", "Most reach"),
+    "denials": Order("denials", "Most denials"),
+    "new": Order("first_seen", "Newest"),
+}
 
 
 class Summary(TypedDict):
@@ -41,6 +53,8 @@ class Claim(TypedDict):
     carriers: list[Row]
     denials: list[Row]
     questions: list[Row]
+    pictures: list[Row]
+    fact_checks: list[Row]
     posts: "pl.DataFrame"
     target: str
     labels: list[LabelEntry]

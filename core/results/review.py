@@ -54,11 +54,20 @@ class Judgements(TypedDict):
     disputed: dict[str, dict[str, str]]
 
 
+class Reason(Statement):
+    """`quotes` are the most telling of the replies or posts that it rests on. A known image's has no `dataset`."""
+
+    quotes: list[Row]
+
+
 class Post(Judgements):
-    """In `comments`, `parent` is a row of that table, or -1 for the post. `reasons` are those of its priority."""
+    """In `comments`, `parent` is a row of that table, or -1 for the post. `reasons` are those of its priority, and
+    `images` has a row for each address in its `media`."""
 
     post: Row
-    reasons: list[Statement]
+    reasons: list[Reason]
+    images: list[Row]
+    fact_checks: list[Row]
     comments: "pl.DataFrame"
     sharers: "pl.DataFrame"
     follows: "pl.DataFrame"

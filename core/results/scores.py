@@ -27,6 +27,7 @@ class NewScoreRun(Inputs):
     version: NotRequired[int | None]
     as_of: NotRequired[str | None]
     unreliable: NotRequired[str | None]
+    findings: NotRequired[str | None]  # stands for the pictures and fact-checks that joined its posts
 
 
 class ScoreRun(NewScoreRun):
@@ -43,10 +44,10 @@ class ScoreRun(NewScoreRun):
 
 
 class AnalysisRun(Inputs):
-    """`findings` is the number of the last run that it built on, `base` that of its own last complete one, and `made`
+    """`findings` stands for what else it built on, `base` is the number of its own last complete one, and `made`
     counts the claims that there have ever been."""
 
-    findings: NotRequired[int]
+    findings: NotRequired[str]
     base: NotRequired[int]
     made: NotRequired[int]
     analysis: str

@@ -31,8 +31,11 @@ def analyse_button() -> None:
     )
 
 
-def watch(only: str | None = None) -> None:
-    """Show what is running, and how the last command ended; or that of the command `only`, on this dataset."""
+def watch(only: str | None = None, *, told: bool = False) -> None:
+    """Show what is running, and how the last command ended; or that of the command `only`, on this dataset.
+
+    The success of that one is only `told` on request.
+    """
 
     def listed() -> list[BackgroundCommand]:
         found = ui.workspace().in_background()
@@ -51,13 +54,16 @@ def watch(only: str | None = None) -> None:
                     st.text(command["progress"] or "Starting...")
             elif command["error"]:
                 st.error(ui.literal(f"{command['title']} failed. {command['error']}"))
-            elif not only:
+            elif told or not only:
                 st.success(ui.literal(f"{command['title']}: {_outcome(command['result'])}"))
 
     report()
 
 
 def _outcome(result: Json) -> str:
+    if "fetched" in result:
+        problems = "".join(f" {count:,} failed, as {why}." for why, count in result["problems"].items())
+        return f"{result['had']:,} of {result['addresses']:,} are here.{problems}"
     if "scored" in result:
         note = "" if result.get("in_use", True) else " They are not the default; the queue can show them."
         return f"{result['scored']:,} scored.{note}"

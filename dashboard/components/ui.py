@@ -12,9 +12,10 @@ from typing import Any
 
 import polars as pl
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fauxward import FauxwardError, Workspace
-from fauxward.core.values import Arguments
+from fauxward.core.values import Arguments, Row
 from fauxward.output import figures, tablefiles
 
 
@@ -76,6 +77,27 @@ def download(label: str, name: str, write: Callable[[Path], object], **options: 
     )
 
 
+def pages(total: int, size: int, key: str) -> tuple[DeltaGenerator, int]:
+    """A place for a list, with the choice of page beneath it. Returns the place, and the offset of that page."""
+    listed, count = st.container(), -(-total // size)
+    page = st.number_input(f"Page, of {count:,}", 1, count, key=key, width=160) if count > 1 else 1
+    return listed, (page - 1) * size
+
+
+def quote(row: Row) -> None:
+    """A post or reply of any dataset, with a link to its thread."""
+    with st.container(border=True, gap=None):
+        st.text((row["text"] or "(no text)")[:1000])
+        name = row.get("dataset", dataset())
+        what = "A known image" if not name else "A post" if row["id"] == row["post"] else "A reply"
+        where = f" in {name}" if name not in (None, dataset()) else ""
+        label = what + where + (f", {row['created_at']:%Y-%m-%d %H:%M} UTC" if row["created_at"] else "")
+        if name:
+            link("post", label, "forum", id=row["post"], dataset=name)
+        else:
+            st.caption(literal(label))
+
+
 def attempt(action: Callable[[], str]) -> None:
     """For a button's callback, where an error would otherwise end the page. The action says what it did."""
     try:
@@ -107,8 +129,11 @@ def case_file(id: str, of: str) -> None:
     opened, name, whose = workspace(), dataset(), whose_scores()
     with st.popover("Case file", icon=":material/description:"):
         real = st.checkbox("Use real account names", key="real names")
+        shown = of == "post" and st.checkbox("Show its pictures", help="They may show faces and names.")
         download(
             "Download as HTML",
             "case.html",
-            lambda path: opened.export(name, path, what=f"{of}s", ids=[id], real_names=real, **whose),
+            lambda path: opened.export(
+                name, path, what=f"{of}s", ids=[id], real_names=real, with_images=shown, **whose
+            ),
         )

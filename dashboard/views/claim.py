@@ -8,10 +8,10 @@ import streamlit as st
 
 from fauxward.core.results.claims import Claim
 from fauxward.core.values import Row
-from fauxward.dashboard.components import judging, ui
+from fauxward.dashboard.components import judging, matches, pictures, ui
 from fauxward.output import figures
 
-MOST_LISTED = 2000
+MOST_LISTED, PICTURES = 2000, 10
 
 
 def show(id: str) -> None:
@@ -22,8 +22,9 @@ def show(id: str) -> None:
     about = found["claim"]
     title.title(ui.literal(about["name"] or about["id"]))
     _heading(found)
-    doubts, spread, posts, labels, edit = st.tabs(
-        ["Denials and questions", "Spread", "Posts", "Label", "Rename or merge"],
+    matches.notice(found["fact_checks"])
+    doubts, spread, shown, checks, posts, labels, edit = st.tabs(
+        ["Denials and questions", "Spread", "Pictures", "Fact-checks", "Posts", "Label", "Rename or merge"],
         key=f"tabs {about['id']}",
         on_change="rerun",
     )
@@ -35,6 +36,10 @@ def show(id: str) -> None:
             _quotes("Questions", found["questions"])
     with spread:
         _spread(found)
+    with shown:
+        _pictures(found["pictures"], about["id"])
+    with checks:
+        matches.panel(about["id"], found["fact_checks"], found["target"])
     with posts:
         _posts(found)
     with labels:
@@ -73,10 +78,18 @@ def _heading(found: Claim) -> None:
 def _quotes(title: str, rows: list[Row]) -> None:
     st.markdown(f"**{title}**" + ("" if rows else ": none found"))
     for row in rows:
-        with st.container(border=True, gap=None):
-            st.text(row["text"][:1000])
-            when = f", {row['created_at']:%Y-%m-%d %H:%M} UTC" if row["created_at"] else ""
-            ui.link("post", f"{'A post' if row['id'] == row['post'] else 'A reply'}{when}", "forum", id=row["post"])
+        ui.quote(row)
+
+
+def _pictures(rows: list[Row], id: str) -> None:
+    if not rows:
+        st.info("None of its posts has a picture that has been loaded or fetched.")
+        return
+    clear = pictures.unblur(id)
+    listed, offset = ui.pages(len(rows), PICTURES, f"pictures {id}")
+    with listed:
+        for row in rows[offset : offset + PICTURES]:
+            pictures.card(row, f"on {row['posts_here']:,} of its posts", clear=clear)
 
 
 def _spread(found: Claim) -> None:

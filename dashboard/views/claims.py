@@ -8,7 +8,6 @@ from fauxward.dashboard.components import background, ui
 from fauxward.dashboard.views import claim
 
 PAGE = 15
-ORDER_NAMES = dict(zip(ORDERS, ("Priority", "Most posts", "Most reach", "Most denials", "Newest"), strict=True))
 
 
 def show() -> None:
@@ -26,23 +25,29 @@ def show() -> None:
         _summary(summary)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox(
-            "Order", ORDERS, format_func=ORDER_NAMES.__getitem__, key="by_what", bind="query-params", width=160
+            "Order",
+            list(ORDERS),
+            format_func=lambda name: ORDERS[name].title,
+            key="by_what",
+            bind="query-params",
+            width=160,
         )
         text = st.text_input("Search", key="words", bind="query-params", placeholder="words in any order", width=260)
         if summary:
             with st.popover("Brief", icon=":material/description:"):
                 real = st.checkbox("Use real account names")
+                shown = st.checkbox("Show its pictures", help="They may show faces and names.")
                 ui.download(
-                    "Download as HTML", "brief.html", lambda path: workspace.brief(dataset, path, real_names=real)
+                    "Download as HTML",
+                    "brief.html",
+                    lambda path: workspace.brief(dataset, path, real_names=real, with_images=shown),
                 )
     total = workspace.claims(dataset, text=text, limit=0, analyse=False)["total"]
-    pages = -(-total // PAGE)
-    listed = st.container()
-    page = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"claims {order} {text}", width=160) if pages > 1 else 1
+    listed, offset = ui.pages(total, PAGE, f"claims {order} {text}")
     with listed:
-        for row in workspace.claims(
-            dataset, order=order, text=text, limit=PAGE, offset=(page - 1) * PAGE, analyse=False
-        )["claims"]:
+        for row in workspace.claims(dataset, order=order, text=text, limit=PAGE, offset=offset, analyse=False)[
+            "claims"
+        ]:
             _card(row)
     if text and not total:
         st.info("No claim has those words.")
@@ -51,7 +56,7 @@ def show() -> None:
 def _summary(summary: Summary) -> None:
     st.caption(ui.literal(" ".join(each["text"] for each in summary["found"])))
     if summary["limits"]:
-        with st.expander("What could not be read"):
+        with st.expander("What is missing"):
             for each in summary["limits"]:
                 st.text(each["text"])
 
@@ -70,5 +75,7 @@ def _card(row: Row) -> None:
                 row["event"],
             ]
             badge = f":green-badge[{ui.literal('labelled ' + row['label'])}] " if row["label"] else ""
+            badge += ":orange-badge[may have been checked] " * bool(row["fact_check"])
+            badge += ":orange-badge[old or known picture] " * bool(row["old_picture_posts"])
             st.caption(badge + ui.literal(" · ".join(filter(None, about))))
             ui.link("claims", row["id"], "open_in_new", id=row["id"])

@@ -1,10 +1,6 @@
 """Bring files in, and see what a dataset holds."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
@@ -13,8 +9,7 @@ import streamlit as st
 from fauxward import InputError
 from fauxward.core.results.data import Columns, Receipt
 from fauxward.core.values import Arguments
-from fauxward.dashboard import access
-from fauxward.dashboard.components import ui
+from fauxward.dashboard.components import ui, uploads
 from fauxward.output import figures
 
 c = pl.col
@@ -43,27 +38,12 @@ def show() -> None:
         _import_labels()
 
 
-@contextmanager
-def _saved(uploads: list[Any]) -> Iterator[list[Path]]:
-    """Uploads lie on disk only while they are read."""
-    with ui.workspace().upload_folder() as scratch:
-        paths = []
-        for number, upload in enumerate(uploads):
-            paths.append(path := Path(scratch, f"upload-{number}", Path(upload.name).name.lstrip(".") or "file"))
-            path.parent.mkdir()
-            path.write_bytes(upload.getbuffer())
-        yield paths
-
-
 def _load() -> None:
     workspace = ui.workspace()
-    uploads = st.file_uploader("Upload files or archives", accept_multiple_files=True)
-    named = st.text_input("Or name a file or folder on the server").strip()
-    if not uploads and not named:
-        return
     try:
-        with _saved(uploads) as paths:
-            paths += [access.server_path(named)] if named else []
+        with uploads.chosen("data") as paths:
+            if not paths:
+                return
             name = st.text_input(
                 "Dataset name", paths[0].name.partition(".")[0], help="A new name, or an existing one to add to."
             )
@@ -187,7 +167,7 @@ def _import_labels() -> None:
     encoding = st.selectbox("Encoding of the table", ENCODINGS, accept_new_options=True, width=300)
     new_class = st.checkbox("Allow new classes")
     if upload and st.button("Import", type="primary"):
-        with _saved([upload]) as paths:
+        with uploads.saved([upload]) as paths:
             done = ui.workspace().import_labels(
                 paths[0], ui.dataset(), target=target, by=st.session_state["by"], new_class=new_class, encoding=encoding
             )

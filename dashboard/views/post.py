@@ -1,19 +1,19 @@
 """One post: its thread, the evidence, its sharers and its labels."""
 
 import html
-from urllib.parse import quote
 
 import polars as pl
 import streamlit as st
 
 from fauxward.core.classes import STANCES
-from fauxward.core.results.review import Post
+from fauxward.core.results.review import Post, Reason
 from fauxward.core.values import Row
-from fauxward.dashboard.components import drawing, judging, ui
+from fauxward.dashboard.components import drawing, judging, matches, pictures, ui
 from fauxward.output.pages import is_web_address
 
 c = pl.col
-PAGE = 60
+PAGE, QUOTED = 60, 3
+OF_REPLIERS = ("disputes", "doubts", "fact_checks", "edited")
 
 
 def show() -> None:
@@ -24,10 +24,19 @@ def show() -> None:
     found = ui.workspace().post(id, ui.dataset(), **ui.whose_scores())
     post, comments = found["post"], found["comments"]
     _heading(post, found)
-    thread, evidence, sharers, labels = st.tabs(
-        ["Thread", "Why this score", "Sharers", "Labels"],
-        default="Sharers" if post["shares"] and comments.is_empty() else None,
+    matches.notice(found["fact_checks"])
+    fullest = (
+        "Thread" if comments.height else "Sharers" if post["shares"] else "Pictures" if found["images"] else "Thread"
     )
+    thread, reasons, evidence, shown, checks, sharers, labels = st.tabs(
+        ["Thread", "Why review it", "Why this score", "Pictures", "Fact-checks", "Sharers", "Labels"], default=fullest
+    )
+    with reasons:
+        _reasons(found["reasons"])
+    with shown:
+        _images(id, found["images"])
+    with checks:
+        matches.panel(id, found["fact_checks"], found["target"])
     with evidence:
         why = judging.evidence_panel(id, found)
     with thread:
@@ -75,17 +84,39 @@ def _heading(post: Row, found: Post) -> None:
                 st.link_button("Original", post["url"], icon=":material/open_in_new:")
             if not found["random"]:
                 ui.case_file(post["id"], "post")
-            images = [address for address in post["media"] or () if is_web_address(address)]
-            wanted = images and st.toggle(
-                "Load its image", key=f"image {post['id']}", help="Its host will see your address."
-            )
-        for address in images if wanted else ():
-            st.html(
-                f'<img src="{html.escape(address)}" alt="The post\'s image" '
-                f'referrerpolicy="no-referrer" style="max-width: 480px">'
-            )
-            st.link_button("Reverse image search", f"https://tineye.com/search?url={quote(address, safe='')}")
     judging.warnings(found)
+
+
+def _reasons(reasons: list[Reason]) -> None:
+    if not reasons:
+        st.info("There are no visible signs.")
+    for reason in reasons:
+        text = reason["text"] if reason["kind"] not in OF_REPLIERS else f"of those who replied, {reason['text']}"
+        st.markdown(f"**{ui.literal(text[0].upper() + text[1:])}**")
+        for row in reason["quotes"][:QUOTED]:
+            ui.quote(row)
+
+
+def _images(id: str, rows: list[Row]) -> None:
+    if not rows:
+        st.info("The data names no image of this post.")
+    clear = any(row["image"] for row in rows) and pictures.unblur(id)
+    for row in rows:
+        if row["picture"]:
+            pictures.card(row["picture"], clear=clear, shown=row["image"])
+        elif row["image"]:
+            pictures.image(row["image"], pictures.LARGE, clear=clear)
+            st.caption("It has not been compared with other images yet. Analyse the dataset.")
+        else:
+            st.caption(ui.literal(f"{row['address']}: {row['problem'] or 'it has not been fetched'}."))
+            if not is_web_address(row["address"]):
+                continue
+            if st.toggle("Load its image", key=f"image {id} {row['address']}", help="Its host will see your address."):
+                st.html(
+                    f'<img src="{html.escape(row["address"])}" alt="The post\'s image" '
+                    f'referrerpolicy="no-referrer" style="max-width: 480px">'
+                )
+        pictures.searches(row)
 
 
 def _thread(post: Row, comments: pl.DataFrame, cited: set[str]) -> None:

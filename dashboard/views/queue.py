@@ -120,7 +120,10 @@ def _export(kind: str, whose: Arguments) -> None:
     workspace, dataset = ui.workspace(), ui.dataset()
     ending = EXPORTS[st.selectbox("Kind of file", list(EXPORTS))]
     what = st.selectbox(
-        "Of", [kind, "comments", "labels", "missing"] if ending in ("csv", "xlsx", "parquet") else [kind]
+        "Of",
+        [kind, "comments", "claims", "images", "fact-checks", "labels", "missing"]
+        if ending in ("csv", "xlsx", "parquet")
+        else [kind],
     )
     real = st.checkbox(
         "Use real account names", help="Otherwise accounts are pseudonymised, in mentions and links too."

@@ -14,7 +14,7 @@ class Findings(Tables, Protocol):
     """A dataset's tables, and what has been found in them."""
 
     def evidence(self) -> pl.DataFrame:
-        """A row a post: its thread's `doubts.of_threads`, its claim, and the starters' scores."""
+        """A row a post: its `doubts.of_threads`, claim, pictures and fact-checks, and the starters' scores."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Analysis:
         of: the results of posts and users are edges to the run, and those of comments are properties of their own.
         depends_on: if only on a post's own `thread`, `compute` is given the ids of the threads that changed.
         compute: a row a subject, with `id`, the `columns` and, but for comments, `node`; for all, if the ids are None.
-        uses_findings: whether it reads `evidence`, and so comes after stances, claims and the starters' scores.
+        uses_findings: whether it reads `evidence`, and so comes after all the rest.
         choices: for a column that has only some values, those that a correction may give it.
     """
 

@@ -128,15 +128,17 @@ def denies(posts: pl.DataFrame) -> pl.Series:
     """For posts with `text` and `claim`: whether each debunks, or repeats its claim's words with a "not".
 
     Where all of a claim's posts call something false, as in "the landing was a hoax", that is what they assert.
+    Nor does "there are no survivors" deny a claim whose other posts say "no survivors expected".
     """
     rows = posts.select(
         "claim",
         stem=particulars.stems(c.text),
         negated=particulars.negated(c.text),
+        has_negation=particulars.has_negation(c.text),
         debunks=cues.debunks(posts["text"]),
     ).with_row_index("row")
     plain = rows.filter(~c.debunks).with_columns(posts=pl.len().over("claim"))
-    plain = plain.filter(c.negated.list.len() == 0).with_columns(affirming=pl.len().over("claim"))
+    plain = plain.filter(~c.has_negation).with_columns(affirming=pl.len().over("claim"))
     affirmed = plain.filter(2 * c.affirming >= c.posts).select("claim", "stem", "affirming").explode("stem")
     affirmed = affirmed.filter(2 * pl.len().over("claim", "stem") >= c.affirming)
     common = affirmed.group_by("claim").agg(common=c.stem.unique())

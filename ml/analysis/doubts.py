@@ -7,12 +7,15 @@ from fauxward.core.tables import EXACT_TIME, Threads, positions
 from fauxward.ml.text import cues, signs
 
 c = pl.col
+ACCOUNT = pl.coalesce("author", "id")  # what has no known author counts as an account of its own
 KINDS = {"disputes": 1.0, "doubts": 0.7, "fact_checks": 2.0, "edited": 1.0}  # with how much each weighs
 LISTS = {
     "disputes": f"{cues.OF_REPLIES['false']}|{cues.OF_REPLIES['refutes']}|{signs.FOREIGN_DISPUTE}",
     "doubts": f"{cues.OF_REPLIES['asks_source']}|{cues.OF_REPLIES['unconfirmed']}|{signs.FOREIGN_DOUBT}",
     "fact_checks": signs.FACT_CHECK,
     "edited": signs.EDITED,
+    "vague": r"\bago\b|\bedited\b",  # these often say something else than that a picture is old or edited
+    "image": signs.IMAGE,
 }
 QUIET = 5  # accounts that are taken to have seen a post and said nothing, so that one voice is not all voices
 
@@ -25,13 +28,14 @@ def of_replies(threads: Threads) -> pl.DataFrame:
     linked = (c.links.fill_null("") + " " + c.text.fill_null("")).str.contains(rf"(?i)://\S*(?:{signs.FACT_CHECK})")
     # Calling something fake under a post that debunks it is no doubt about that post.
     under_debunk = cues.debunks(threads.posts["text"]).gather(comments["post"])
+    objects = c.stance.is_in(["deny", "query"]).fill_null(True)
     return comments.select(
         "id",
         "post",
         "placeholder",
         "depth",
         "stance",
-        account=pl.coalesce("author", "id"),
+        account=ACCOUNT,
         exact_time=EXACT_TIME,
         first_hour=threads.ages() <= 3600,
         worded=c.text.is_not_null(),
@@ -40,7 +44,8 @@ def of_replies(threads: Threads) -> pl.DataFrame:
         disputes=(c.stance == "deny").fill_null(listed["disputes"] & ~under_debunk),
         doubts=(c.stance == "query").fill_null(listed["doubts"] & ~under_debunk),
         fact_checks=(listed["fact_checks"] | linked) & ~under_debunk,
-        edited=listed["edited"] & ~under_debunk & c.stance.is_in(["deny", "query"]).fill_null(True),
+        edited=listed["edited"] & ~under_debunk & objects,
+        old_picture=listed["edited"] & (objects | ~listed["vague"] | listed["image"]),
     )
 
 
@@ -59,7 +64,7 @@ def of_threads(threads: Threads) -> pl.DataFrame:
         questioners=c.account.filter("doubts"),
     )
     totals = replies.group_by("post").agg(
-        c.first_hour.sum(),
+        c("first_hour", "old_picture").sum(),
         comments=(~c.placeholder).sum(),
         unread=(c.worded & c.stance.is_null()).sum(),
         read=c.stance.count(),

@@ -1,7 +1,7 @@
 """Threads as they stood at an earlier moment."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from fauxward.core.errors import InputError
 from fauxward.core.tables import Threads
 
 c = pl.col
+MUCH_EARLIER = timedelta(days=30)  # from which a picture's earlier use is taken to be another story
 CURVE = ("1h", "3h", "6h", "12h", "1d", "2d", "5d")
 AGE = r"(\d+(?:\.\d+)?) ?(s|m|min|h|d|w)"
 SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -20,7 +21,7 @@ def is_time(moment: str) -> bool:
 
 
 def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads:
-    """Cut at a time, an age (`90m`, `1h`, `5d`) or a number of comments. Likes were counted later, so they go too."""
+    """Cut at a time, an age (`90m`, `1h`, `5d`) or a number of comments. Likes and fact-checks came later, and go."""
     posts, comments, text = pl.repeat(True, threads.posts.height, eager=True), threads.comments, moment.strip()
     if text.isdecimal():
         kept = comments.select((~c.placeholder).cum_sum().over("post") <= int(text)).to_series()
@@ -39,4 +40,6 @@ def as_of(threads: Threads, moment: str, *, keep_posts: bool = False) -> Threads
     marked = Threads(threads.posts.with_columns(later=~posts), comments)
     cut = marked.select(posts.to_numpy() | keep_posts, kept.fill_null(False).to_numpy())
     unknown = pl.lit(None, pl.Int64)
-    return Threads(cut.posts.with_columns(likes=unknown), cut.comments.with_columns(likes=unknown))
+    return Threads(
+        cut.posts.with_columns(likes=unknown).drop("checked_by", strict=False), cut.comments.with_columns(likes=unknown)
+    )

@@ -13,6 +13,7 @@ from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.state import State
 from fauxward.ml.text.encoders import cleaned
 
+LEAST = 0.1  # the likeness from which two posts are joined; their edge weighs the rest
 ALIKE = 0.3  # the likeness from which another post can stand in for a post's replies
 BREAKING = 0.06  # events left out of a starter's training have 0.08 to 0.15, and mixed news or a year's topic 0.04
 FEWEST = 30  # posts, to tell that by
@@ -79,9 +80,8 @@ class PostGraph(Subjects):
         """
         is_wanting = (own == statements.WORDING[self.no_evidence]) & pl.Series(self.has_text)
         if "breaking_news" not in model:
-            return pl.select(
-                pl.when(~(is_wanting & pl.Series(self.neighbours.closeness[:, 0] >= ALIKE))).then(own)
-            ).to_series()
+            has_one_like_it = pl.Series(self.neighbours.weights.max(axis=1).toarray() >= ALIKE - LEAST)
+            return pl.select(pl.when(~(is_wanting & has_one_like_it)).then(own)).to_series()
         is_other = pl.Series(self.like_breaking_news(model["breaking_news"]) < BREAKING)
         return pl.select(
             pl.coalesce(

@@ -9,8 +9,9 @@ from scipy import sparse
 from torch import Tensor
 
 from fauxward.core.progress import track
-from fauxward.core.tables import Array
-from fauxward.ml.data.posts import Neighbours, PostGraph
+from fauxward.core.tables import EXACT_TIME, Array
+from fauxward.ml.data.early import MUCH_EARLIER
+from fauxward.ml.data.posts import LEAST, Neighbours, PostGraph
 from fauxward.ml.data.threads import ThreadData
 from fauxward.ml.features.block import Features, block
 from fauxward.ml.features.likeness import Likeness
@@ -23,7 +24,11 @@ from fauxward.ml.text import signs
 
 NEAREST, RANKS = 15, [0, 2, 7, 14]
 EARLY_RANKS = [0, 0, 2, 5]  # that are as near among the earlier posts as RANKS are among all
-LEAST = 0.1  # the likeness from which two posts are joined
+SHARED = ("pictures", "checked_by")  # columns of ids: posts that have one in common are joined, however they are worded
+SHARED_WEIGHT, SHARERS = (
+    0.3,
+    5,
+)  # set by hand, as for two posts of one claim; the posts before it that each is joined to
 
 
 @block("post", ablate=lambda style: np.full_like(style, np.nan), kept_on=ON_POST_TEXTS)
@@ -58,10 +63,26 @@ def find_neighbours(posts: pl.DataFrame, vectors: Array, *, earlier_only: bool =
         alike[rows, : values.size(1)], nearest[rows, : values.size(1)] = values.clamp(min=0), rows[columns.numpy()]
     starts = np.arange(len(vectors) + 1) * NEAREST
     weights = sparse.csr_array(((alike - LEAST).clip(0).ravel(), nearest.ravel(), starts), (len(vectors),) * 2)
+    weights = weights.maximum(_shared_edges(posts, earlier_only=earlier_only))
     weights.eliminate_zeros()
     if earlier_only:
         return Neighbours(weights, alike[:, EARLY_RANKS], likeness.vectors)
     return Neighbours(weights.maximum(weights.T), alike[:, RANKS], likeness.vectors)
+
+
+def _shared_edges(posts: pl.DataFrame, *, earlier_only: bool) -> sparse.csr_array:
+    """From each post to the last few with its picture or fact-check. A true picture's reuse gains nothing from it."""
+    c, ends = pl.col, [pl.DataFrame(schema={"row": pl.UInt32, "other": pl.UInt32})]
+    for column in (name for name in SHARED if name in posts):
+        rows = posts.select(key=column, at=EXACT_TIME).with_row_index("row").explode("key").drop_nulls("key")
+        for back in range(1, SHARERS + 1):
+            pairs = rows.sort("at", "row").with_columns(
+                other=c.row.shift(back).over("key"), gap=c.at.diff(back).over("key")
+            )
+            near = (c.gap < MUCH_EARLIER).fill_null(not earlier_only)
+            ends.append(pairs.filter(near, c.other.is_not_null()).select("row", "other"))
+    row, other = pl.concat(ends).unique().to_numpy().astype(np.int32).T
+    return sparse.csr_array((np.full(len(row), SHARED_WEIGHT, np.float32), (row, other)), (posts.height,) * 2)
 
 
 def _alone(found: Neighbours) -> Neighbours:

@@ -51,6 +51,10 @@ def names(text: pl.Expr) -> pl.Expr:
     return found.list.head(pl.when(is_headline).then(0).otherwise(found.list.len())).list.unique()
 
 
+def has_negation(text: pl.Expr) -> pl.Expr:
+    return _plain(text).str.contains(r"\b(?:no|not|never|none|nobody|without)\b|n't")
+
+
 def negated(text: pl.Expr) -> pl.Expr:
     """The stems of the words that follow a negation."""
     return _plain(text).str.extract_all(NEGATION).list.eval(each.str.extract(r"(\w+)$").str.head(STEM))

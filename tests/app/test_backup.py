@@ -37,7 +37,7 @@ def test_format_1_opens_whole_and_a_backup_carries_everything(fresh, home, tmp_p
     fresh.ingest(tmp_path / "a.csv", "mine")
     fresh.query(BY_HAND, write=True)
     fresh.query("CREATE (:Unrelated)", write=True)
-    assert rows(fresh, "MATCH (s:FauxwardStore) RETURN s.format") == [(2,)]
+    assert rows(fresh, "MATCH (s:FauxwardStore) RETURN s.format") == [(3,)]
     before = graph_of(fresh, "mine"), graph_of(fresh, "stored"), fresh.post("post-000", "stored")["scores"]
     visitor = Workspace(tmp_path / "visitor", address=fresh.address())  # to it, the server is someone else's
     visitor.db_backup(tmp_path / "b.zip")

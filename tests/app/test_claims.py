@@ -267,3 +267,23 @@ def test_the_brief_quotes_decides_and_names_nobody(storm, home, name, tmp_path):
 def test_data_with_little_to_analyse_gives_a_brief_all_the_same(table, load, home, name, tmp_path):
     load(table)
     assert home.analyse(name)["found"] and home.brief(name, tmp_path / "brief.html")["rows"] == ("Only" in table)
+
+
+def test_reasons_that_rest_on_the_claim_quote_its_denials(storm, home, name):
+    reasons = {each["kind"]: each for each in home.post("s3", name)["reasons"]}
+    assert reasons["claim_disputes"]["ids"] == ["s4", "r2"] and reasons["claim_posts"]["ids"] == [storm[0]]
+    assert reasons["claim_disputes"]["quotes"][1]["text"] == "This is fake, the shadows are all wrong"
+    assert all(each["ids"] for each in reasons.values())
+    assert "the shadows are all wrong" in cli(home, "post", "s3", "-d", name).stdout
+
+
+def test_a_claims_label_is_shown_whichever_target_it_is_of(storm, home, name, tmp_path):
+    for id, label in (("b1", "rumour"), ("b2", "rumour"), ("k1", "non-rumour")):
+        home.label(id, label, name, target="rumour")
+    home.label(storm[0], "false", name, target="veracity")
+    assert (
+        home.claim(storm[0])["claim"]["label"] == "false"
+        and not home.claim(storm[0], target="rumour")["claim"]["label"]
+    )
+    home.brief(name, tmp_path / "brief.html")
+    assert "Labelled “false” (veracity) by a person." in (tmp_path / "brief.html").read_text(encoding="utf-8")

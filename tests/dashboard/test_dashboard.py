@@ -248,8 +248,9 @@ def test_hostile_text_stays_text_and_pages_load_no_torch(page, demo, network, na
         page.locator(".scatterlayer .point").last.hover(force=True)
         expect(page.locator(".hovertext")).to_contain_text("<img")
         assert page.elsewhere == []
+        page.get_by_role("tab", name="Pictures").click()
         page.get_by_text("Load its image").click()
-        expect(page.get_by_role("link", name="Reverse image search")).to_be_visible()
+        expect(page.get_by_role("link", name="TinEye")).to_be_visible()
         assert until(lambda: page.wait_for_timeout(50) or page.elsewhere) == ["http://images.invalid/a.jpg"]
 
         page.goto(f"{url}/user?dataset=network&id=u1")
@@ -309,8 +310,7 @@ def test_login_and_a_database_that_comes_back(page, fresh, tmp_path):
 
 def test_a_public_dashboard_reads_only_its_folder(tmp_path, monkeypatch):
     from fauxward import InputError
-    from fauxward.dashboard import access
-    from fauxward.dashboard.components import ui
+    from fauxward.dashboard.components import access, ui
 
     (tmp_path / "data/inner").mkdir(parents=True)
     (tmp_path / "data/inner/link.csv").symlink_to(tmp_path / "secret.csv")

@@ -165,5 +165,5 @@ def test_a_migration_that_is_cut_short_is_run_again(fresh, tmp_path, monkeypatch
         Workspace(fresh.path).datasets()
     assert rows(fresh, "MATCH (s:FauxwardStore) RETURN s.format") == [(1,)]
     again = Workspace(fresh.path)
-    assert rows(again, "MATCH (s:FauxwardStore), (r:ScoreRun {in_use: true}) RETURN s.format, r.model") == [(2, "last")]
+    assert rows(again, "MATCH (s:FauxwardStore), (r:ScoreRun {in_use: true}) RETURN s.format, r.model") == [(3, "last")]
     assert again.queue("old")["audit"]["model"] == "last"

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from helpers import declare, rows, threads
+from photographs import photograph
 
 from fauxward import Workspace
 from fauxward.core import schema
@@ -36,8 +37,11 @@ def fill(home, dataset):
         given = {each.name: SAMPLES[each.type] for each in kind.properties} | fixed
         return "{" + ", ".join(f"`{name}`: {value}" for name, value in given.items()) + "}"
 
-    kinds = [kind for kind in schema.NODES if kind.scope == "dataset"]
-    parts = [f"({kind.label}:{kind.label} {values(kind, dataset='$d')})" for kind in kinds]
+    own = [kind for kind in schema.NODES if kind.scope == "dataset"]
+    parts = [f"({kind.label}:{kind.label} {values(kind, dataset='$d')})" for kind in own]
+    parts += [
+        f"({kind.label}:{kind.label} {values(kind)})" for kind in (schema.IMAGE, schema.PICTURE, schema.FACT_CHECK)
+    ]
     parts += [
         f"({a})-[:{edge.type} {values(edge)}]->({b})"
         for edge in schema.EDGES
@@ -59,6 +63,13 @@ def used(fresh, tmp_path):
     (tmp_path / "edges.csv").write_text(f"source,target\n{SECRET},bob\n")
     (tmp_path / "shares.csv").write_text(f"user,post\n{SECRET},post-000\n")
     fresh.ingest([tmp_path / f"{name}.csv" for name in ("a", "edges", "shares")], "used")
+    for seed, file in enumerate((SECRET, "known")):
+        photograph(seed).save(tmp_path / f"{file}.png")
+    (tmp_path / "media.csv").write_text(f"id,text,media\n{SECRET},Look {SECRET},{SECRET}.png\nlost,Lost,lost.gif\n")
+    fresh.ingest(tmp_path / "media.csv", "used")
+    fresh.import_images(tmp_path / "known.png")
+    (tmp_path / "checks.csv").write_text("id,claim,verdict\nf1,The valley is burning,False\n")
+    fresh.import_fact_checks(tmp_path / "checks.csv")
     fresh.train("comments", "used", "m", method="tfidf", evaluate=False)
     fresh.label(SECRET, "genuine", "used", note=SECRET)
     fresh.label(SECRET, "spreader", "used", of="user", note=SECRET)
@@ -68,6 +79,8 @@ def used(fresh, tmp_path):
     fresh.label(claim, "genuine", "used", note=SECRET)
     first, second = (fresh.post(id, "used")["post"]["claim"] for id in ("post-001", "post-002"))
     fresh.set_side(fresh.merge_claims(first, second, "used")["claim"]["id"], ["post-002"], "used", denies=True)
+    fresh.accept_match(SECRET, "f1", "used", by=SECRET)
+    fresh.reject_match("post-003", "f1", "used")
     fresh.set_stance("reply", "query", "used")
     fresh.forget("used", post="post-039")
     declare(
@@ -96,7 +109,7 @@ def test_the_commands_store_every_declared_kind_and_nothing_else(used):
 
     used.forget("used", user=SECRET)
     used.forget("used", post=SECRET)
-    assert SECRET not in "".join(everything(used))
+    assert SECRET not in "".join(everything(used)) and len([*used.path.glob("images/*/*")]) == 1
     files = (
         path
         for file in schema.FILES
@@ -119,10 +132,13 @@ def test_a_backup_restores_every_declared_kind_and_erasure_clears_it(used, tmp_p
         saver.db_backup(tmp_path / "backup.zip")
         for dataset in used.datasets():
             used.forget(dataset, all=True)
-        kept = {kind.label for kind in schema.NODES if kind.erasure == "never"}
+        used.drop_images(all=True)
+        used.drop_fact_checks(all=True)
+        kept = {kind.label for kind in schema.NODES if kind.erasure == "never" or kind is schema.LIBRARY}
         assert {label for (label,) in rows(used, "MATCH (n) UNWIND labels(n) AS label RETURN label")} == kept
         visitor.db_restore(tmp_path / "backup.zip", overwrite=True)
         assert everything(used) == before
+        assert len([*visitor.path.glob("images/*/*")]) == 2 or saver is visitor
         for file in schema.FILES if saver is used else ():
             assert not file.backup or (visitor.path / file.name).exists(), file.name
 

@@ -75,6 +75,12 @@ def test_claims_go_by_meaning_and_by_what_is_counted_and_a_debunk_sits_with_its_
     assert posts["text"].filter(claims.denies(posts.with_columns(claim=found))).to_list() == [DEBUNK, *groups["denied"]]
 
 
+def test_a_claim_that_is_itself_a_negation_is_not_denied_by_saying_so():
+    texts = ["President: no survivors expected in the crash", "No survivors in the crash, the president says"] * 2
+    texts += ["The president says there are no survivors in the crash"]
+    assert not claims.denies(posts_of(texts).with_columns(claim=0)).any()
+
+
 def test_a_few_foreign_posts_are_not_one_claim_for_being_foreign():
     english = [f"The council has closed the {what} for the day" for what in ("pool", "park", "hall")] * 8
     foreign = ["Вечерок с новым мультфильмом, очень понравилось", "今日だったの知らなかった、観られるっぽいよかった"]

@@ -12,6 +12,7 @@ from torch_geometric.nn import APPNP
 from fauxward import demo
 from fauxward.ml import explain
 from fauxward.ml.data.threads import ThreadData
+from fauxward.ml.features.posts import find_neighbours
 from fauxward.ml.methods.comments import METHOD
 from fauxward.ml.model import Model
 from fauxward.ml.nn import post_network
@@ -130,3 +131,22 @@ def test_forty_labels_are_all_tested_on_by_default(table):
     few = np.where(np.cumsum(found.y >= 0) <= 40, found.y, -1)
     split = choose_split(posts, few, None, None, "post")
     assert (str(split), sum(len(fold.test) for fold in split.folds(posts, few, 0))) == ("unseen claim", 40)
+
+
+def test_posts_with_one_picture_or_fact_check_are_joined_unless_the_picture_is_an_old_one():
+    posts = (
+        InMemory(demo.threads(5))
+        .posts()
+        .with_columns(
+            text=pl.Series(["alpha", "bravo", "charlie", "delta", "echo"]),
+            created_at=pl.datetime(
+                pl.Series([2019, 2024, 2024, 2024, 2024]), 1, pl.Series([1, 1, 2, 3, 4]), time_zone="UTC"
+            ),
+            pictures=pl.Series([["picture-1"], ["picture-1"], ["picture-1"], None, None]),
+            checked_by=pl.Series([None, None, None, ["f1"], ["f1"]]),
+        )
+    )
+    vectors = np.zeros((5, 4), np.float16)
+    assert np.transpose(find_neighbours(posts, vectors).weights.nonzero()).tolist() == [[1, 2], [2, 1], [3, 4], [4, 3]]
+    earlier = find_neighbours(posts, vectors, earlier_only=True)
+    assert np.transpose(earlier.weights.nonzero()).tolist() == [[2, 1], [4, 3]]

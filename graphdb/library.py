@@ -1,0 +1,25 @@
+"""What all datasets share, the pictures and the fact-checks, and when each last changed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, TypeAlias
+
+from fauxward.graphdb.database import Database, Write
+
+Name: TypeAlias = Literal["pictures", "fact-checks"]
+
+
+def revision(db: Database, name: Name) -> int:
+    """0 if there have never been any."""
+    return int(db.value("MATCH (l:FauxwardLibrary {name: $name}) RETURN l.revision", name=name) or 0)
+
+
+@contextmanager
+def editing(db: Database, name: Name) -> Iterator[Write]:
+    with db.write() as write:
+        write.run("MERGE (l:FauxwardLibrary {name: $name}) SET l.revision = $revision", name=name)
+        yield write
+
+
+def is_empty(db: Database) -> bool:
+    return not db.value("MATCH (n:Image|FactCheck) RETURN true LIMIT 1")

@@ -1,0 +1,66 @@
+"""Pictures, which all datasets share. An image keeps its picture unless a person moves it."""
+
+import polars as pl
+
+from fauxward.graphdb import library
+from fauxward.graphdb.columns import read_table
+from fauxward.graphdb.database import Database
+
+PREFIX = "picture-"  # with which every picture's id begins
+PLACED = {
+    "image": ("m.id", pl.String()),
+    "picture": ("k.id", pl.String()),
+    "kind": ("k.kind", pl.String()),
+    "ignored": ("toInteger(k.ignored)", pl.Int64()),
+}
+
+
+def placed(db: Database) -> pl.DataFrame:
+    """A row for each image that has a picture. `ignored` is null unless a person has said."""
+    return read_table(db, "MATCH (m:Image)-[:OF]->(k:Picture)", PLACED).cast({"ignored": pl.Boolean}).sort("image")
+
+
+def unplaced(db: Database) -> list[str]:
+    return sorted(db.value("MATCH (m:Image) WHERE NOT (m)-[:OF]->() RETURN collect(m.id)"))
+
+
+def made(db: Database) -> int:
+    """How many pictures have been numbered."""
+    return int(db.value("MATCH (l:FauxwardLibrary {name: 'pictures'}) RETURN l.made") or 0)
+
+
+def heir(db: Database, id: str) -> str | None:
+    """The picture with this id, or that into which it was merged."""
+    found: str | None = db.value("MATCH (k:Picture {id: $id}) RETURN k.id", id=id)
+    return found or db.value("MATCH (k:Picture) WHERE $id IN k.merged RETURN k.id", id=id)
+
+
+def place(db: Database, rows: pl.DataFrame, made: int, by: str | None = None) -> None:
+    """Move each `image` into its `picture`, which is made with its `kind` if it is new."""
+    with library.editing(db, "pictures") as write:
+        write.run(
+            "UNWIND $rows AS row MATCH (m:Image {id: row.image}) "
+            "FOREACH (old IN [(m)-[old:OF]->() | old] | DELETE old) "
+            "MERGE (k:Picture {id: row.picture}) ON CREATE SET k.kind = row.kind CREATE (m)-[:OF {by: $by}]->(k)",
+            rows=rows.select("image", "picture", "kind").to_dicts(),
+            by=by,
+        )
+        write.run("MATCH (l:FauxwardLibrary {name: 'pictures'}) SET l.made = $made", made=made)
+
+
+def absorb(db: Database, picture: str, others: list[str], by: str) -> None:
+    with library.editing(db, "pictures") as write:
+        for other in others:
+            write.run(
+                "MATCH (k:Picture {id: $picture}), (o:Picture {id: $other}) "
+                "SET k.merged = coalesce(k.merged, []) + coalesce(o.merged, []) + o.id "
+                "FOREACH (m IN [(m)-[:OF]->(o) | m] | CREATE (m)-[:OF {by: $by}]->(k)) DETACH DELETE o",
+                picture=picture,
+                other=other,
+                by=by,
+            )
+
+
+def ignore(db: Database, picture: str, *, ignored: bool) -> None:
+    with library.editing(db, "pictures") as write:
+        write.run("MATCH (k:Picture {id: $picture}) SET k.ignored = $ignored", picture=picture, ignored=ignored)
