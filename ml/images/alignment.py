@@ -22,11 +22,6 @@ class Alignment:
     affine: Array  # 2 x 3, from the pixels of `a` to those of `b`
     inliers: int
 
-    @classmethod
-    def whole(cls, a: Image.Image, b: Image.Image) -> "Alignment":
-        """Frame on frame, which is the best guess for images with too few corners."""
-        return cls(a, b, np.array([[b.width / a.width, 0, 0], [0, b.height / a.height, 0]]), 0)
-
     @property
     def scale(self) -> float:
         return float(np.sqrt(np.linalg.det(self.affine[:, :2])))
@@ -52,8 +47,8 @@ class Alignment:
         warped = self.b.transform(
             tuple(extent.astype(int) + 1), Image.Transform.AFFINE, shifted.ravel().tolist(), Image.Resampling.BILINEAR
         )
-        parts = (self.a, (*start, *(start + extent))), (warped, (0, 0, *extent))
-        return [image.resize(size, Image.Resampling.BILINEAR, box) for image, box in parts]
+        parts = (self.a, np.r_[start, start + extent]), (warped, np.r_[0, 0, extent])
+        return [image.resize(size, Image.Resampling.BILINEAR, tuple(box)) for image, box in parts]
 
 
 def align(a: Keypoints, b: Keypoints) -> Alignment | None:
@@ -61,7 +56,10 @@ def align(a: Keypoints, b: Keypoints) -> Alignment | None:
     plain = _fit(a, b)
     if plain and plain.inliers >= PLENTY:
         return plain
-    return max(filter(None, [plain, _fit(a, b.mirrored())]), key=lambda each: each.inliers, default=None)
+    fits = [plain, _fit(a, b.mirrored())]
+    if min(len(a.points), len(b.points)) < PLENTY:  # with few corners to go by, the last guess is frame on frame
+        fits.append(Alignment(a.grey, b.grey, np.eye(2, 3) * np.divide(b.grey.size, a.grey.size)[:, None], 0))
+    return max(filter(None, fits), key=lambda each: each.inliers, default=None)
 
 
 def _fit(a: Keypoints, b: Keypoints) -> Alignment | None:

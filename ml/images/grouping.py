@@ -11,7 +11,7 @@ from fauxward.ml.images.check import Overlap
 
 CLOSE = 0.35  # the least likeness that earns a second check
 NEIGHBOURS = 50
-CHECKS, CHECKS_A_PICTURE = 5, 2
+CHECKS, CHECKS_A_PICTURE = 8, 2
 WITNESSES = 2
 BLOCK = 128  # images searched for at once
 
@@ -61,11 +61,11 @@ def _candidates(likeness: Array, pictures: Sequence[int]) -> list[int]:
 def _joins(row: int, match: int, members: list[int], likeness: Array, check: Check) -> bool:
     """Whether a row joins the picture of `match`.
 
-    It must also share something with the members least like it, if `match` does. Otherwise `match` is a collage or a
-    link in a chain, and would glue two photographs together.
+    The members least like the row are witnesses. If one shows a part of `match` and nothing of the row, then `match`
+    is a collage or a link in a chain, and would glue two photographs together.
     """
     found = check(match, row)
     if not found.same or found.copy:
         return found.same
     witnesses = (members[each] for each in nearest(-likeness[members], WITNESSES))
-    return all(each == match or check(each, row).related or not check(each, match).related for each in witnesses)
+    return not any(each != match and check(each, match).partial and not check(each, row).related for each in witnesses)

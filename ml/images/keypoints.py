@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from fauxward.core.tables import Array
 from fauxward.ml.linalg import unit
@@ -11,7 +12,7 @@ from fauxward.ml.linalg import unit
 SIDE = 180  # at the finest scale, an image has as many pixels as a square of this side
 KEPT_SIDE = 512  # of the grey image that is kept for comparing pixels
 STEP = 2 ** (1 / 3)  # from one scale to the next
-AREA = 250  # pixels for each keypoint
+WINDOW = 9  # pixels, in which only the strongest corner is kept
 DIRECTIONS = 8
 CELLS = np.array([-6, -2, 2, 6])  # pixels from a keypoint to where its descriptor samples the gradients
 
@@ -36,7 +37,7 @@ def keypoints(image: Image.Image) -> Keypoints:
     size = np.array(grey.size) * SIDE / np.sqrt(grey.width * grey.height)
     while size.min() >= 20 and size.max() >= 64:
         level = grey.resize(tuple(size.astype(int)), Image.Resampling.BILINEAR)
-        dy, dx = np.gradient(np.asarray(level, np.float32))
+        dy, dx = np.array(np.gradient(np.asarray(level, np.float32)))
         x, y = _corners(dx, dy)
         points.append((x + 0.5) * grey.width / level.width + 1j * (y + 0.5) * grey.height / level.height)
         descriptors.append(_descriptors(dx, dy, x, y))
@@ -53,14 +54,11 @@ def _pool(planes: Array) -> Array:
 
 
 def _corners(dx: Array, dy: Array) -> tuple[Array, Array]:
-    """The columns and rows of the highest peaks of Harris's measure."""
+    """The columns and rows of the peaks of Harris's measure. Faint ones count too, or a caption would take all."""
     xx, yy, xy = _pool(np.stack([dx * dx, dy * dy, dx * dy]))
     strength = (xx * yy - xy * xy) / (xx + yy + 1e-3)
-    highest = np.maximum(np.maximum(strength[2:], strength[:-2]), strength[1:-1])
-    highest = np.maximum(np.maximum(highest[:, 2:], highest[:, :-2]), highest[:, 1:-1])
-    y, x = np.nonzero((strength[1:-1, 1:-1] == highest) & (highest > 3))
-    best = np.argsort(-highest[y, x])[: strength.size // AREA + 15]
-    return x[best] + 3, y[best] + 3
+    y, x = np.nonzero((strength == ndimage.maximum_filter(strength, WINDOW)) & (strength > 1))
+    return x + 2, y + 2
 
 
 def _descriptors(dx: Array, dy: Array, x: Array, y: Array) -> Array:

@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +14,13 @@ from fauxward.core.images import ImageStore
 from fauxward.core.progress import progress
 from fauxward.core.tables import Array
 from fauxward.ml.images import content
-from fauxward.ml.images.cache import opened
+from fauxward.ml.images.cache import connect
 from fauxward.ml.linalg import unit
 from fauxward.ml.pretrained import Pretrained
 
 MODEL = Pretrained("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", pooling="cls")
 SIDE = 112
-VERSION = 1  # raise it when a change here or in `content` changes what is cached
+VERSION = 3  # raise it when a change here or in `content` changes what is cached
 BATCH = 16
 MEAN, DEVIATION = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])  # ImageNet's
 
@@ -39,7 +39,7 @@ def describe(ids: Sequence[str], store: ImageStore, cache: Path | None) -> tuple
     """The vector and the kind of each image's content. A blank image's vector is zero, and so like no other."""
     vectors, kinds, missing = np.zeros((len(ids), MODEL.width), np.float32), ["blank"] * len(ids), []
     name = hashlib.sha256(f"{MODEL.identity} {SIDE} {VERSION}".encode()).hexdigest()[:16]
-    with opened(cache, name) as connection:
+    with closing(connect(cache / f"{name}.sqlite" if cache else None)) as connection:
         connection.execute("BEGIN")
         for row, id in enumerate(ids):
             if found := connection.execute("SELECT kind, vector FROM images WHERE id = ?", (id,)).fetchone():
