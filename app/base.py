@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zlib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -82,9 +83,9 @@ class Base:
         own = ["--own-server"] if self.local else []
         return [sys.executable, "-P", "-m", "fauxward", "--workspace", str(self.path), *own]
 
-    def lock(self, name: str) -> FileLock:
-        """A lock among all processes that use this workspace. It ends with the process that holds it."""
-        return FileLock(self.folder("locks") / name)
+    def lock(self, name: str, dataset: str | None = None) -> FileLock:
+        """A lock among all processes that use this workspace, or one `dataset`. It ends with its holder."""
+        return FileLock(self.folder("locks") / (name if dataset is None else f"{name}-{zlib.crc32(dataset.encode()):x}"))
 
     @cached_property
     def cache(self) -> "Cache":

@@ -201,7 +201,7 @@ ANALYSIS_RUN = Node(
     (
         Property("analysis"),
         *RUN,
-        *_internal(Property("findings"), Property("base", "integer"), Property("made", "integer")),
+        *_internal(Property("findings"), Property("base", "integer")),
     ),
     whole=True,
 )
@@ -294,7 +294,7 @@ DATASET = Node(
     key=("name",),
     whole=True,
 )
-LIBRARY = Node(  # for the pictures and for the fact-checks: the write that last changed them
+LIBRARY = Node(  # the write that last changed the pictures, or the fact-checks; how many ids have been made
     "FauxwardLibrary",
     "workspace",
     "bookkeeping",

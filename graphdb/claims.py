@@ -51,11 +51,6 @@ def named(db: Database, dataset: str) -> pl.DataFrame:
     return read_table(db, match, columns, dataset=dataset)
 
 
-def made(db: Database) -> int:
-    """How many claims have been numbered, in all datasets, so that an id names one claim in the workspace."""
-    return int(db.value("MATCH (r:AnalysisRun {analysis: 'claims'}) RETURN max(r.made)") or 0)
-
-
 def dataset_of(db: Database, id: str) -> str | None:
     found: str | None = db.value("MATCH (k:Claim) WHERE k.id = $id OR $id IN k.merged RETURN k.dataset LIMIT 1", id=id)
     return found

@@ -40,8 +40,8 @@ SIGHTING = {
 }
 # An image whose address is no longer in `media` stays until all the new ones are had: it may be the only copy.
 RECORD = """
-UNWIND $items AS item MATCH (n:Post|Comment) WHERE id(n) = item.node
-WITH * WHERE n.id = item.id AND n.dataset = $dataset AND n.placeholder IS NULL
+UNWIND $items AS item MATCH (n) WHERE id(n) = item.node
+WITH * WHERE n.id = item.id AND n.dataset = $dataset AND n.media IS NOT NULL
 SET n.failed_media = item.failed_media, n.failed_why = item.failed_why, n.retry_media = item.retry_media
 FOREACH (had IN item.had | MERGE (m:Image {id: had.image}) MERGE (n)-[:SHOWS {address: had.address}]->(m))
 WITH n, item MATCH (n)-[s:SHOWS]->(m)

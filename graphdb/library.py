@@ -1,4 +1,4 @@
-"""What all datasets share, the pictures and the fact-checks, and when each last changed."""
+"""What all datasets share, the pictures and the fact-checks, when each last changed, and the numbering of ids."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +19,13 @@ def editing(db: Database, name: Name) -> Iterator[Write]:
     with db.write() as write:
         write.run("MERGE (l:FauxwardLibrary {name: $name}) SET l.revision = $revision", name=name)
         yield write
+
+
+def reserve(db: Database, name: Literal["claims", "pictures"], count: int) -> int:
+    """The first of `count` numbers that have never been given out, so that an id names one thing in the workspace."""
+    with db.write() as write:
+        counted = "MERGE (l:FauxwardLibrary {name: $name}) SET l.made = coalesce(l.made, 0) + $count RETURN l.made"
+        return int(write.run(counted, name=name, count=count)[0][0]) - count + 1
 
 
 def is_empty(db: Database) -> bool:

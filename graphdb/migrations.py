@@ -18,5 +18,10 @@ STEPS = {
         WITH l, head(collect(r)) AS r
         SET l.audit_model = r.model + coalesce('@' + r.version, '')""",
     ),
-    3: (),  # only new kinds of node and edge
+    3: (
+        # Claims were counted on their runs.
+        """MATCH (r:AnalysisRun {analysis: 'claims'}) WITH max(r.made) AS made WHERE made IS NOT NULL
+        MERGE (l:FauxwardLibrary {name: 'claims'}) SET l.made = made""",
+        "MATCH (r:AnalysisRun) REMOVE r.made",
+    ),
 }

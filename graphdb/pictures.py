@@ -24,18 +24,13 @@ def unplaced(db: Database) -> list[str]:
     return sorted(db.value("MATCH (m:Image) WHERE NOT (m)-[:OF]->() RETURN collect(m.id)"))
 
 
-def made(db: Database) -> int:
-    """How many pictures have been numbered."""
-    return int(db.value("MATCH (l:FauxwardLibrary {name: 'pictures'}) RETURN l.made") or 0)
-
-
 def heir(db: Database, id: str) -> str | None:
     """The picture with this id, or that into which it was merged."""
     found: str | None = db.value("MATCH (k:Picture {id: $id}) RETURN k.id", id=id)
     return found or db.value("MATCH (k:Picture) WHERE $id IN k.merged RETURN k.id", id=id)
 
 
-def place(db: Database, rows: pl.DataFrame, made: int, by: str | None = None) -> None:
+def place(db: Database, rows: pl.DataFrame, by: str | None = None) -> None:
     """Move each `image` into its `picture`, which is made with its `kind` if it is new."""
     with library.editing(db, "pictures") as write:
         write.run(
@@ -45,7 +40,6 @@ def place(db: Database, rows: pl.DataFrame, made: int, by: str | None = None) ->
             rows=rows.select("image", "picture", "kind").to_dicts(),
             by=by,
         )
-        write.run("MATCH (l:FauxwardLibrary {name: 'pictures'}) SET l.made = $made", made=made)
 
 
 def absorb(db: Database, picture: str, others: list[str], by: str) -> None:

@@ -64,7 +64,7 @@ def analyse(workspace: Base, dataset: str) -> Analysed:
 
 def _run(workspace: Base, dataset: str, analysis: Analysis) -> int:
     db = workspace.db
-    with workspace.lock(f"analysis-{analysis.name}"):
+    with workspace.lock(f"analysis-{analysis.name}", dataset):
         stamp, last = db.stamp(dataset), analyses.last_run(db, dataset, analysis.name)
         corrections, ids = analyses.corrections(db, dataset, analysis.name), None
         found = findings.version(workspace, dataset) if analysis.uses_findings else ""
@@ -101,7 +101,7 @@ def correct(workspace: Base, name: str, id: str, dataset: str, values: Row, by: 
         except TypeError:
             raise InputError(f"The {field} of {name} is {kind}, which {value!r} is not.") from None
     node = labelling.locate(workspace, dataset, pl.Series([id]), analysis.of)[1][0]
-    with workspace.lock(f"analysis-{name}"):  # so that no run is under way that has missed it
+    with workspace.lock(f"analysis-{name}", dataset):  # so that no run is under way that has missed it
         analyses.correct(workspace.db, dataset, name, analysis.of, id, node, values, by)
     if analysis.of == "comment" or analyses.last_run(workspace.db, dataset, name):
         _run(workspace, dataset, analysis)

@@ -10,7 +10,7 @@ import polars as pl
 from fauxward.base import Base
 from fauxward.core import schema
 from fauxward.core.errors import InputError
-from fauxward.graphdb import analyses, claims, runs
+from fauxward.graphdb import analyses, claims, library, runs
 from fauxward.workflows import pulling
 from fauxward.workflows.labelling import CLAIM
 from fauxward.workflows.subjects import Pulled
@@ -28,20 +28,20 @@ def worded(workspace: Base, dataset: str) -> pl.DataFrame:
 def update(workspace: Base, dataset: str) -> int:
     """Returns how many posts were placed. One whose text was edited is placed anew, unless a person placed it."""
     db = workspace.db
-    with workspace.lock("analysis-claims"):
+    with workspace.lock("analysis-claims", dataset):
         stamp, last = db.stamp(dataset), analyses.last_run(db, dataset, "claims")
         if last and runs.outdated(db, dataset, last, stamp, "dataset") == []:
             return 0
         posts, stored = worded(workspace, dataset), pulling.claims(workspace, dataset)
         kept = stored.join(posts.select("id", now="digest"), "id").filter((c.digest == c.now) | c.by.is_not_null())
         posts = posts.join(kept.select("id", "claim", "denies", "by"), "id", "left", maintain_order="left")
-        made, placed = claims.made(db), stored.clear()
+        placed = stored.clear()
         if posts["claim"].has_nulls():
-            placed, made = _placed(workspace, dataset, posts, made)
+            placed = _placed(workspace, dataset, posts)
         elif last and kept.height == stored.height:
             runs.confirm(db, dataset, schema.ANALYSIS_RUN, last["number"], stamp)
             return 0
-        done = {"version": VERSION, "made": made, **stamp.as_inputs()}
+        done = {"version": VERSION, **stamp.as_inputs()}
         *earlier, final = [*placed.sort("claim").iter_slices(claims.BATCH)] or [placed]
         for batch in earlier:
             with claims.editing(db, dataset, done | {"outside": None}) as write:  # not yet up to date
@@ -52,8 +52,8 @@ def update(workspace: Base, dataset: str) -> int:
         return placed.join(kept, "id", "anti").height
 
 
-def _placed(workspace: Base, dataset: str, posts: pl.DataFrame, made: int) -> tuple[pl.DataFrame, int]:
-    """All posts of the claims that gain one, and how many claims have then been made. The largest is numbered first."""
+def _placed(workspace: Base, dataset: str, posts: pl.DataFrame) -> pl.DataFrame:
+    """All posts of the claims that gain one. Of new claims, the largest is numbered first."""
     from fauxward.ml.analysis import claims as finding
 
     likeness = finding.likeness_of(posts, Pulled(workspace, dataset).vector_folder)
@@ -61,12 +61,13 @@ def _placed(workspace: Base, dataset: str, posts: pl.DataFrame, made: int) -> tu
     posts = posts.with_columns(number=finding.assign(likeness, known), is_new=c.claim.is_null()).with_row_index("row")
     posts = posts.filter(c.number >= 0, c.is_new.any().over("number")).with_columns(c.claim.max().over("number"))
     new = posts.filter(c.claim.is_null()).group_by("number").agg(pl.len(), c.id.min()).sort(-c.len.cast(pl.Int64), "id")
-    new = new.select("number", claim=CLAIM + pl.int_range(made + 1, made + 1 + pl.len()).cast(pl.String))
+    first = library.reserve(workspace.db, "claims", new.height)
+    new = new.select("number", claim=CLAIM + pl.int_range(first, first + pl.len()).cast(pl.String))
     posts = posts.update(new, on="number")
     typicality = finding.typicality(likeness, posts["row"].to_numpy(), posts["number"].to_numpy())
     denies = pl.when(c.by.is_null()).then(finding.denies(posts)).otherwise("denies")
     posts = posts.with_columns(typicality=np.round(typicality, 3), denies=denies)
-    return posts.select("id", "node", "claim", "denies", *claims.MEMBERSHIP), made + new.height
+    return posts.select("id", "node", "claim", "denies", *claims.MEMBERSHIP)
 
 
 def resolve(workspace: Base, dataset: str, id: str) -> str:
@@ -79,7 +80,7 @@ def resolve(workspace: Base, dataset: str, id: str) -> str:
 
 
 def rename(workspace: Base, dataset: str, id: str, name: str) -> str:
-    with workspace.lock("analysis-claims"):
+    with workspace.lock("analysis-claims", dataset):
         id = resolve(workspace, dataset, id)
         with claims.editing(workspace.db, dataset) as write:
             claims.rename(write, id, name.strip() or None)
@@ -87,7 +88,7 @@ def rename(workspace: Base, dataset: str, id: str, name: str) -> str:
 
 
 def merge(workspace: Base, dataset: str, id: str, others: Sequence[str], by: str | None) -> str:
-    with workspace.lock("analysis-claims"):
+    with workspace.lock("analysis-claims", dataset):
         id, *merged = dict.fromkeys(resolve(workspace, dataset, each) for each in (id, *others))
         if not merged:
             raise InputError(f"Name another claim to merge into {id}.")
@@ -106,19 +107,19 @@ def merge(workspace: Base, dataset: str, id: str, others: Sequence[str], by: str
 
 def split(workspace: Base, dataset: str, id: str, posts: Sequence[str], by: str | None) -> str:
     """Returns the new claim, which has no name and no label."""
-    with workspace.lock("analysis-claims"):
+    with workspace.lock("analysis-claims", dataset):
         moved, staying = _posts_of(workspace, dataset, id, posts)
         if not staying:
             raise InputError(f"Those are all the posts of {id}. Leave at least one in it.")
-        made = claims.made(workspace.db) + 1
+        new = f"{CLAIM}{library.reserve(workspace.db, 'claims', 1)}"
         denies = c.denies & ~c.denies.all()  # with nothing left to deny, that is what they assert
-        with claims.editing(workspace.db, dataset, {"made": made}) as write:
-            claims.place(write, moved.with_columns(claim=pl.lit(f"{CLAIM}{made}"), by=_person(by), denies=denies))
-    return f"{CLAIM}{made}"
+        with claims.editing(workspace.db, dataset) as write:
+            claims.place(write, moved.with_columns(claim=pl.lit(new), by=_person(by), denies=denies))
+    return new
 
 
 def take_side(workspace: Base, dataset: str, id: str, posts: Sequence[str], by: str | None, *, denies: bool) -> str:
-    with workspace.lock("analysis-claims"):
+    with workspace.lock("analysis-claims", dataset):
         chosen, _ = _posts_of(workspace, dataset, id, posts)
         with claims.editing(workspace.db, dataset) as write:
             claims.place(write, chosen.with_columns(denies=denies, by=_person(by)))

@@ -25,7 +25,7 @@ def update(workspace: Base, dataset: str) -> int:
     db = workspace.db
     if not library.revision(db, "fact-checks"):
         return 0
-    with workspace.lock(LOCK):
+    with workspace.lock(LOCK, dataset):
         stamp, last = db.stamp(dataset), analyses.last_run(db, dataset, stored_matches.ANALYSIS)
         run = {"version": VERSION, "findings": str(library.revision(db, "fact-checks")), **stamp.as_inputs()}
         same_checks = last and (last.get("version"), last.get("findings")) == (VERSION, run["findings"])
@@ -86,7 +86,7 @@ def decide(
     workspace: Base, dataset: str, id: str, fact_check: str, by: str | None, *, accepted: bool | None
 ) -> Decided:
     (of, id, _), by = pair(workspace, dataset, id, fact_check), by or getpass.getuser()
-    with workspace.lock(LOCK):
+    with workspace.lock(LOCK, dataset):
         earlier = stored_matches.decisions(workspace.db, dataset).filter(of=of, id=id, fact_check=fact_check)
         if accepted is None and earlier.is_empty():
             raise InputError(f"Nobody has accepted or rejected {fact_check} for {id} itself.")

@@ -7,7 +7,7 @@ import polars as pl
 
 from fauxward.base import Base
 from fauxward.core.errors import InputError
-from fauxward.graphdb import pictures
+from fauxward.graphdb import library, pictures
 from fauxward.workflows import imaging
 
 c = pl.col
@@ -24,13 +24,11 @@ def update(workspace: Base) -> int:
         from fauxward.ml.images.pictures import group
 
         for start in range(0, len(new), AT_ONCE):
-            earlier, made = pictures.placed(db).select("image", "picture"), pictures.made(db)
-            rows = group(
-                earlier, new[start : start + AT_ONCE], imaging.store_of(workspace), imaging.cache_of(workspace)
-            )
-            rows = rows.with_columns(number=made + pl.when(c.picture.is_null()).then("number").rank("dense"))
-            named = rows.with_columns(c.picture.fill_null(pictures.PREFIX + c.number.cast(pl.String)))
-            pictures.place(db, named, made + rows["number"].drop_nulls().n_unique())
+            earlier, some = pictures.placed(db).select("image", "picture"), new[start : start + AT_ONCE]
+            rows = group(earlier, some, imaging.store_of(workspace), imaging.cache_of(workspace))
+            first = library.reserve(db, "pictures", rows.filter(c.picture.is_null())["number"].n_unique())
+            number = first - 1 + pl.when(c.picture.is_null()).then("number").rank("dense")
+            pictures.place(db, rows.with_columns(c.picture.fill_null(pictures.PREFIX + number.cast(pl.String))))
     return len(new)
 
 
@@ -48,8 +46,8 @@ def separate(workspace: Base, id: str, images: Sequence[str], by: str | None) ->
         moved = own.filter(c.image.is_in([imaging.one_of(own["image"], each, f"image of {id}") for each in images]))
         if moved.height in (0, own.height):
             raise InputError(f"Name some of the images of {id}, and leave at least one in it.")
-        new = f"{pictures.PREFIX}{(made := pictures.made(workspace.db) + 1)}"
-        pictures.place(workspace.db, moved.with_columns(picture=pl.lit(new)), made, by or getpass.getuser())
+        new = f"{pictures.PREFIX}{library.reserve(workspace.db, 'pictures', 1)}"
+        pictures.place(workspace.db, moved.with_columns(picture=pl.lit(new)), by or getpass.getuser())
     return new
 
 

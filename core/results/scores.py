@@ -44,12 +44,10 @@ class ScoreRun(NewScoreRun):
 
 
 class AnalysisRun(Inputs):
-    """`findings` stands for what else it built on, `base` is the number of its own last complete one, and `made`
-    counts the claims that there have ever been."""
+    """`findings` stands for what else it built on, and `base` is the number of its own last complete run."""
 
     findings: NotRequired[str]
     base: NotRequired[int]
-    made: NotRequired[int]
     analysis: str
     version: int
     number: int

@@ -11,8 +11,9 @@ from fauxward.ml.data.early import MUCH_EARLIER
 c = pl.col
 EVERYWHERE = {"graphic": 5, "photograph": 20}  # the claims from which it may be a logo, or a site's usual image
 UNRELATED = 0.3  # claims are, if no word is in this share of them
-SAME_WORDS = 0.3  # the share of the shorter caption's words from which two are not told of as different claims
-COMPARED = 5  # of a picture's claims, the earliest, with which every caption is compared
+SAME_WORDS = 0.7  # the share of the shorter caption's words over which two are not told of as different claims
+FEW_CLAIMS = 5
+DAYS = (c.at - c.at_other).dt.total_days()
 IS_KNOWN = c.dataset.is_null()
 CLAIM = pl.coalesce("claim", c.stems.list.sort().list.join(" "))  # before claims are found, those with the same words
 IN_TIME = ("at", "dataset", "id")
@@ -43,30 +44,33 @@ def against(posts: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
     """For some sightings on posts: each `reason` that holds, with the `other` sighting that it rests on."""
     in_time = seen.sort(IN_TIME, nulls_last=True)
 
-    def beside(others: pl.DataFrame, reason: str, *tests: pl.Expr) -> pl.DataFrame:
-        pairs = posts.join(others, "picture", suffix="_other", maintain_order="left_right").filter(True, *tests)
-        days = (c.at - c.at_other).dt.total_days()
-        rows = pairs.select("id", "picture", "dataset_other", "id_other", reason=pl.lit(reason), days=days)
-        return rows.sort("days", descending=True, nulls_last=True, maintain_order=True).unique("id", keep="first")
+    def beside(others: pl.DataFrame) -> pl.DataFrame:
+        return posts.join(others, "picture", suffix="_other", maintain_order="left_right")
 
-    captions = in_time.filter(c.claim.is_not_null(), c.stems.list.len() > 1).unique(
-        ["picture", "claim"], keep="first", maintain_order=True
+    known = beside(in_time.filter(IS_KNOWN).unique("picture", keep="first"))
+    earlier = beside(in_time.unique("picture", keep="first")).filter(c.at - c.at_other >= MUCH_EARLIER)
+    captions = in_time.filter(c.claim.is_not_null(), c.stems.list.len() > 1)
+    captions = captions.unique(["picture", "claim"], keep="first", maintain_order=True)
+    first_two = captions.with_columns(claims=pl.len().over("picture")).group_by("picture").head(2)
+    other = beside(first_two).filter(c.claim != c.claim_other, (c.at_other <= c.at).fill_null(True))
+    found = {
+        "picture_known": known,
+        "picture_earlier": earlier,
+        "picture_other_claim": other.unique(["id", "picture"], keep="first").filter(_is_another_story()),
+    }
+    rows = pl.concat(
+        pairs.select("id", "picture", "dataset_other", "id_other", reason=pl.lit(reason), days=DAYS)
+        for reason, pairs in found.items()
     )
+    rows = rows.sort("days", "picture", descending=[True, False], nulls_last=True)
+    return rows.unique(["id", "reason"], keep="first")
+
+
+def _is_another_story() -> pl.Expr:
+    """The many short captions of a viral picture fall into many claims, so there one word in common is too much."""
     shared = c.stems.list.set_intersection("stems_other").list.len()
     shorter = pl.min_horizontal(c.stems.list.len(), c.stems_other.list.len())
-    found = [
-        beside(in_time.filter(IS_KNOWN).unique("picture", keep="first"), "picture_known"),
-        beside(in_time.unique("picture", keep="first"), "picture_earlier", c.at - c.at_other >= MUCH_EARLIER),
-        beside(
-            captions.group_by("picture", maintain_order=True).head(COMPARED),
-            "picture_other_claim",
-            c.claim != c.claim_other,
-            (c.at_other <= c.at).fill_null(True),
-            shorter > 1,
-            shared < SAME_WORDS * shorter,
-        ),
-    ]
-    return pl.concat(found)
+    return (shorter > 1) & (shared <= pl.when(c.claims > FEW_CLAIMS).then(0).otherwise(SAME_WORDS * shorter))
 
 
 def labelled_elsewhere(posts: pl.DataFrame, labelled: pl.DataFrame) -> pl.DataFrame:
