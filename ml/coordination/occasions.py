@@ -1,0 +1,47 @@
+"""The times at which the members of each group acted together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from fauxward.core.tables import Array
+from fauxward.ml.coordination.log import Log, changes
+from fauxward.ml.coordination.tails import log_poisson_tail
+from fauxward.ml.coordination.times import SECOND
+
+CROWD = 100  # acts for each of the members', past which an occasion is not theirs
+NOTABLE = 0.001  # the chance of so many members, below which an occasion is theirs though most acts are others'
+c = pl.col
+
+
+@dataclass
+class Occasions:
+    """`table` has `occasion`, `group`, the `start` and `size` of everybody's acts at that time, and the members' `own`.
+
+    `acts` has the members' acts: `occasion`, `group`, `act`, `user` and `sitting`.
+    """
+
+    table: pl.DataFrame
+    acts: pl.DataFrame
+
+
+def occasions_of(log: Log, group: Array, window: int) -> Occasions:
+    """The runs of members' acts on one thing, each within the window of the last, in which enough of them took part."""
+    members = np.flatnonzero(group >= 0)
+    acts = log.acts_by(members)
+    acts = acts[np.argsort(group[log.user[acts]], kind="stable")]
+    of = group[log.user[acts]]
+    begins = changes(of) | (np.diff(log.clock[acts], prepend=0) > window * SECOND)
+    accompanied = ~(begins & np.roll(begins, -1))
+    acts, of, begins = acts[accompanied], of[accompanied], begins[accompanied]
+    rows = pl.DataFrame({"occasion": np.cumsum(begins), "group": of, "act": acts})
+    rows = rows.with_columns(user=log.user[acts], sitting=log.sitting[acts])
+    table = rows.group_by("occasion", maintain_order=True).agg(c.group.first(), own=pl.len(), present=c.user.n_unique())
+    start, stop = log.around(acts[begins], acts[np.roll(begins, -1)], window)
+    size, own, present, of = stop - start, table["own"].to_numpy(), table["present"].to_numpy(), of[begins]
+    quorum = np.where(np.bincount(group[members])[of] > 3, 3, 2)
+    share = np.bincount(group[members], log.activity[members])[of] / len(log)
+    notable = (2 * own > size) | (log_poisson_tail(present, size * share) < np.log(NOTABLE))
+    table = table.with_columns(start=start, size=size).filter((present >= quorum) & notable & (size <= CROWD * own))
+    return Occasions(table, rows.join(table, "occasion", "semi", maintain_order="left"))
