@@ -31,7 +31,7 @@ class Page(HTMLParser):
         self.title: str | None = None
         self._blocks: list[str] = []
         self._in_block = False
-        self.feed(html)
+        self.feed(re.sub(r"<!\[(?!CDATA\[)", "<!", html))  # the parser fails on any other section that it does not know
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: value or "" for name, value in attrs}

@@ -27,7 +27,8 @@ c = pl.col
 TEXTS = ("claim", "title", "verdict", "publisher")
 RAW = pl.Schema(dict.fromkeys(("id", *TEXTS, "url", "date"), pl.String()))
 FACT_CHECK = pl.Schema({**RAW, "date": TIME})
-ENDINGS = (*TABLES, ".json", ".jsonld", ".html", ".htm", ".xhtml", ".txt")  # of the files tried in a folder or archive
+JSON = (".json", ".jsonld")
+ENDINGS = (*TABLES, *JSON, ".html", ".htm", ".xhtml", ".txt")  # of the files tried in a folder or archive
 NO_FACT_CHECK = "a whole file with no fact-check"
 
 
@@ -69,8 +70,10 @@ def _read_file(source: Source, left_out: Counter[str]) -> pl.DataFrame:
         raise NoFactCheckError("it is empty")
     if source.head.lstrip().startswith("<"):
         rows = _from_page(source, faults)
+    elif source.is_json or source.suffix in JSON:
+        rows = _from_json(source, faults)
     else:
-        rows = _from_json(source, faults) if source.is_json else _from_table(source, faults)
+        rows = _from_table(source, faults)
     rows = _usable(rows, faults)
     left_out.update(faults)
     if rows.is_empty():
@@ -87,7 +90,8 @@ def _from_page(source: Source, faults: Counter[str]) -> pl.DataFrame:
     page = Page(text)
     documents = list(page.documents())
     broken = [each for each in documents if isinstance(each, Broken)]
-    rows = _reviews([documents, *broken], faults)  # together, since a block may refer to what another describes
+    # The blocks go together, since one may refer to what another describes.
+    rows = _reviews([documents, *broken], source.options.date_order, faults)
     if rows.is_empty() and not broken:
         raise NoFactCheckError("the page has no ClaimReview in JSON-LD. Give its claim and verdict in a table instead")
     url = pl.coalesce(addresses.web(c.url), pl.lit(page.url, pl.String))
@@ -96,11 +100,11 @@ def _from_page(source: Source, faults: Counter[str]) -> pl.DataFrame:
 
 def _from_json(source: Source, faults: Counter[str]) -> pl.DataFrame:
     if source.is_json_lines:
-        rows = _reviews((record for _, record in source.records()), faults)
+        rows = _reviews((record for _, record in source.records()), source.options.date_order, faults)
     elif isinstance(source.document, Broken):
         raise InputError(f"{source.name} is {source.document.reason}.")
     else:
-        rows = _reviews([source.document], faults)
+        rows = _reviews([source.document], source.options.date_order, faults)
     if rows.height:
         return rows
     faults.clear()
@@ -112,7 +116,7 @@ def _from_json(source: Source, faults: Counter[str]) -> pl.DataFrame:
     return _from_table(source, faults)
 
 
-def _reviews(documents: Iterable[Any], faults: Counter[str]) -> pl.DataFrame:
+def _reviews(documents: Iterable[Any], date_order: str | None, faults: Counter[str]) -> pl.DataFrame:
     found: list[Row] = []
     for document in documents:
         if isinstance(document, Broken):
@@ -120,11 +124,8 @@ def _reviews(documents: Iterable[Any], faults: Counter[str]) -> pl.DataFrame:
         else:
             found += reviews_in(document)
     rows = pl.DataFrame(found, RAW)
-    # A feed mixes publishers, so one's 03/04/2021 says nothing of how another orders day and month.
-    certain = rows.select(
-        pl.when(~c.date.str.normalize("NFKC").str.strip_chars().str.contains(cells.DAY_AND_MONTH)).then("date")
-    )
-    return rows.with_columns(cells.dates(certain["date"]))
+    # A feed mixes publishers, so one's 24/03/2021 says nothing of how another orders day and month.
+    return rows.with_columns(cells.dates(rows["date"], date_order, mixed=True))
 
 
 def _from_table(source: Source, faults: Counter[str]) -> pl.DataFrame:

@@ -14,7 +14,7 @@ MAX_ARCHIVE_DEPTH = 3
 MAX_EXPANSION = 200  # times the packed size, once past FREE_EXPANSION
 FREE_EXPANSION = 512 * MB
 MAX_ID = 4000  # bytes; Neo4j indexes about 8,000, the dataset's name included
-MAX_PAGE = 256 * MB  # a saved web page
+MAX_PAGE = 64 * MB  # a saved web page
 MAX_CLAIM = 10_000  # characters of a fact-check's claim
 MAX_NESTING = 1024  # of JSON and XML
 

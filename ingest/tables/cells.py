@@ -10,6 +10,7 @@ import polars as pl
 from dateutil import parser
 
 from fauxward.core.errors import InputError
+from fauxward.core.progress import say
 from fauxward.core.tables import TIME
 
 x = pl.col("cell")
@@ -110,10 +111,22 @@ def times(values: pl.Series, zone: str = "UTC", order: Callable[[], str] | None 
     return _each(found, pl.when(x.dt.year().is_between(1900, 2200)).then(x))
 
 
-def dates(values: pl.Series, order: str | None = None) -> pl.Series:
-    """As `times`, for dates that people look up and type: a year alone names no day, and is no count of seconds."""
-    typed = _each(present(values), pl.when(~x.str.contains(r"^-?\d{1,4}([.,]\d+)?$")).then(x))
-    return times(typed, order=(lambda: order) if order else None)
+def dates(values: pl.Series, order: str | None = None, *, mixed: bool = False) -> pl.Series:
+    """As `times`, for dates that people type: a year alone names no day, and is no count of seconds.
+
+    `mixed` dates have many writers, so each must show by itself whether the day or the month comes first.
+    """
+    given = present(values)
+    typed = _each(given, pl.when(~x.str.contains(r"^-?\d{1,4}([.,]\d+)?$")).then(x))
+    if mixed and not order:
+        day_first, month_first = times(typed, order=lambda: "dmy"), times(typed, order=lambda: "mdy")
+        is_certain = (day_first == month_first).fill_null(True)
+        found = _each(day_first.fill_null(month_first), pl.when(is_certain).then(x))
+    else:
+        found = times(typed, order=(lambda: order) if order else None)
+    if unread := given.filter(found.is_null()).drop_nulls().to_list():
+        say(f"Dates left empty, because they name no certain day: {len(unread):,}, such as '{unread[0][:40]}'.")
+    return found
 
 
 def _local(naive: pl.Series, zone: str) -> pl.Series:

@@ -133,6 +133,19 @@ def test_what_is_left_out_is_counted_and_the_later_copy_wins(read):
     }
 
 
+def test_in_a_feed_each_date_must_be_certain_by_itself(read, capsys):
+    feed = json.dumps([review(day, datePublished=day) for day in ("24/03/2021", "03/24/2021", "04.03.2021")])
+    assert read(feed)[0]["date"].to_list() == [DAY, DAY, None]
+    assert "1, such as '04.03.2021'" in capsys.readouterr().err
+    assert read(feed, date_order="dmy")[0]["date"][2] == DAY.replace(day=4)
+
+
+def test_odd_markup_around_a_review(read):
+    assert read(f'<![odd]><script type="application/ld+json">{json.dumps(review())}</script>')[0].height == 1
+    with pytest.raises(InputError, match="not valid JSON"):
+        read(f"// saved today\n{json.dumps(review(), indent=1)}", "checks.json")
+
+
 def test_a_table_keeps_its_own_ids_and_words(read, tmp_path):
     rows, left_out = read(
         "Our checks\n\nID;Statement;Ruling;Review date;Link\n007;One;Pants on Fire!;24.03.2021;www.a.example/1\n"
