@@ -121,7 +121,7 @@ def _optional(model: Pretrained, name: str) -> str:
         return ""
 
 
-@lru_cache(2)
+@lru_cache(4)
 def _network(folder: Path, adapter: str | None) -> Any:
     import transformers
 

@@ -12,15 +12,14 @@ c, each = pl.col, pl.element()
 ATTRIBUTION = r"[—–]([^—–]{1,60}) \(@\w+\) \w+ \d+, \d{4}\s*$"  # ends an embedded tweet; the group is its author
 MOST_READ = 2000  # characters
 MOST_HUMPS = 6  # of a hashtag or an account's name
+PIVOT = 0.4  # how far a document's length is taken to be the mean, so that short ones are not favoured
 PRIOR = 1000  # documents' worth of doubt that a word is common because a few documents share it
 
 
 def as_prose(texts: pl.Series) -> pl.Series:
     """Without links, and with `#RedCrossAppeal` and `@Red_Cross` written as words. Shouting is put in lower case."""
     texts = texts.fill_null("").str.replace(ATTRIBUTION, "$1").str.head(MOST_READ)
-    texts = texts.str.replace(r"^(RT |\.)?(@\w+:?\s*)+", "").str.replace_all(
-        rf"{URL}|pic\.twitter\.com/\S+|\bURL\b", " "
-    )
+    texts = texts.str.replace(r"^(RT )?(@\w+:?\s*)+", "").str.replace_all(rf"{URL}|pic\.twitter\.com/\S+|\bURL\b", " ")
     for _ in range(MOST_HUMPS):
         texts = texts.str.replace_all(r"([#@]\w*\p{Ll})([\p{Lu}\d])", "$1 $2")
     texts = texts.str.replace_all(r"([#@]\p{Lu}+)(\p{Lu}\p{Ll})", "$1 $2")
@@ -40,23 +39,30 @@ def stems_of(prose: pl.Series, english: Array) -> pl.Series:
 
 
 class WordIndex:
-    """A stem weighs the root of its inverse document frequency, so that one rare word does not make a match."""
+    """TF-IDF over lists of stems. It takes the root of each IDF, so that one rare word does not make a match."""
 
     def __init__(self, documents: pl.Series) -> None:
         self.size = len(documents)
-        frequencies = documents.explode().drop_nulls().rename("stem").value_counts()
+        frequencies = documents.list.unique().explode().drop_nulls().rename("stem").value_counts(name="documents")
         self.vocabulary = frequencies.sort("stem").with_row_index("column")
-        self.by_stem = self._weighted(documents).T.tocsr()
+        self.by_stem = self._weighted(documents, PIVOT).T.tocsr()
 
-    def cosines(self, queries: pl.Series) -> Array:
-        """[queries, documents], for lists of distinct stems."""
-        return np.asarray((self._weighted(queries) @ self.by_stem).toarray())
+    def scores(self, queries: pl.Series) -> Array:
+        """[queries, documents], from 0 to about 1."""
+        return np.asarray((self._weighted(queries, 0) @ self.by_stem).toarray())
 
-    def _weighted(self, stems: pl.Series) -> sparse.csr_array:
-        """Rows of unit length, counting the stems that no document has."""
+    def _weighted(self, stems: pl.Series, pivot: float) -> sparse.csr_array:
+        """A row for each list, divided by its length. That counts the stems that no document has."""
         entries = stems.to_frame("stem").with_row_index("row").explode("stem").drop_nulls()
-        entries = entries.join(self.vocabulary, "stem", "left").sort("row", "stem")
-        entries = entries.with_columns(idf=((self.size + PRIOR) / (c("count").fill_null(0) + 1)).log())
-        entries = entries.with_columns(weight=(c.idf / c.idf.sum().over("row")).sqrt()).drop_nulls("column")
+        idf = ((self.size + PRIOR) / (c.documents.fill_null(0) + 1)).log()
+        length = (c.weight**2).sum().over("row").sqrt()
+        entries = (
+            entries.group_by("row", "stem", maintain_order=True)
+            .len("times")
+            .join(self.vocabulary, "stem", "left", maintain_order="left")
+            .with_columns(weight=(1 + c.times.log()) * idf.sqrt())
+            .with_columns(c.weight / ((1 - pivot) * length + pivot * length.mean()))
+            .drop_nulls("column")
+        )
         weights, rows, columns = (entries[name].to_numpy() for name in ("weight", "row", "column"))
         return sparse.csr_array((weights, (rows, columns)), (len(stems), self.vocabulary.height), dtype=np.float32)
