@@ -85,10 +85,12 @@ def edits():
     pictures, rows = dict(grouped().select("image", "number").rows()), []
     for seed, (id, held) in enumerate(track(grouped().select("image", "held").rows(), "Searching")):
         original = upright(STORE.path(id))
-        allowed = matches(original) | {other for other in pictures if pictures[other] == pictures[id]}
+        allowed = {other for other in pictures if pictures[other] == pictures[id]}
         for edit in EDITS:
             edit(original, seed).save(file := io.BytesIO(), "JPEG", quality=75)
             found = matches(upright(file.getvalue()))
+            if found - allowed:
+                allowed |= matches(original)
             rows.append({"edit": edit.__name__, "held": held, "found": id in found, "false": len(found - allowed)})
             for other in found - allowed:
                 print(f"False: {edit.__name__} {id} matches {other}")

@@ -38,6 +38,11 @@ class Overlap:
         return self.related and self.agreement * self.shares[1] < 0.65
 
     @property
+    def strong(self) -> bool:
+        """Most of both images is unchanged."""
+        return self.agreement * min(self.shares) >= 0.65
+
+    @property
     def copy(self) -> bool:
         """Nearly all of both images is unchanged."""
         return self.agreement * min(self.shares) >= 0.95

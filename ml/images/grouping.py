@@ -19,19 +19,20 @@ Check = Callable[[int, int], Overlap]  # of two rows
 
 
 def place(vectors: Array, earlier: Sequence[int], check: Check) -> list[int]:
-    """Each row's picture, given those of the first rows. A new picture takes the number of its first row."""
+    """Each row's picture. A picture is numbered by one of its rows, and the first rows' pictures are given."""
     pictures, members = list(earlier), defaultdict(list)
     for row, picture in enumerate(pictures):
         members[picture].append(row)
     with progress("Grouping images", len(vectors) - len(earlier)) as advance:
         for row, likeness in _searches(vectors, len(earlier)):
-            joined = (
-                pictures[other]
-                for other in _candidates(likeness, pictures)
-                if _joins(row, other, members[pictures[other]], likeness, check)
-            )
-            pictures.append(next(joined, row))
-            members[pictures[row]].append(row)
+            picture, *others = _shown(row, likeness, pictures, members, check) or [row]
+            for other in others:
+                if other >= len(earlier):  # earlier images never move
+                    for member in members.pop(other):
+                        pictures[member] = picture
+                        members[picture].append(member)
+            pictures.append(picture)
+            members[picture].append(row)
             advance(1)
     return pictures
 
@@ -58,14 +59,26 @@ def _candidates(likeness: Array, pictures: Sequence[int]) -> list[int]:
     return rows[:CHECKS]
 
 
-def _joins(row: int, match: int, members: list[int], likeness: Array, check: Check) -> bool:
-    """Whether a row joins the picture of `match`.
+def _shown(row: int, likeness: Array, pictures: list[int], members: dict[int, list[int]], check: Check) -> list[int]:
+    """The picture that a row shows, if any. Several, oldest first, if it shows most of each and so proves them one."""
+    shown: list[int] = []
+    for match in _candidates(likeness, pictures):
+        if (picture := pictures[match]) in shown:
+            continue
+        found = check(match, row)
+        if not (found.strong if shown else found.same):
+            continue
+        if found.copy or not _glues(match, row, members[picture], likeness, check):
+            shown.append(picture)
+            if not found.strong:
+                break
+    return sorted(shown)
 
-    The members least like the row are witnesses. If one shows a part of `match` and nothing of the row, then `match`
-    is a collage or a link in a chain, and would glue two photographs together.
+
+def _glues(match: int, row: int, members: list[int], likeness: Array, check: Check) -> bool:
+    """Whether `match` is a collage or a link in a chain, through which the row would join another photograph.
+
+    The members least like the row are witnesses. It is so if one shows a part of `match` and nothing of the row.
     """
-    found = check(match, row)
-    if not found.same or found.copy:
-        return found.same
     witnesses = (members[each] for each in nearest(-likeness[members], WITNESSES))
-    return not any(each != match and check(each, match).partial and not check(each, row).related for each in witnesses)
+    return any(each != match and check(each, match).partial and not check(each, row).related for each in witnesses)

@@ -102,6 +102,14 @@ def test_new_images_join_earlier_pictures(store):
     assert group(NONE_EARLIER, [], store, None).schema == found.schema
 
 
+@pytest.mark.parametrize(
+    ("earlier", "share", "pictures"), [([], 0.8, [0, 0, 0]), ([], 0.5, [0, 1, 0]), ([0, 1], 0.8, [0, 1, 0])]
+)
+def test_an_image_that_shows_most_of_two_new_pictures_unites_them(earlier, share, pictures):
+    between = unit(np.array([[1, 0], [0, 1], [1, 0.9]]))
+    assert place(between, earlier, lambda a, b: Overlap(1, (1, share))) == pictures
+
+
 def test_kinds_and_files_that_cannot_be_read(store):
     blanks = [Image.new("RGB", size, "white") for size in ((200, 200), (300, 200), (1, 1), (900, 2))]
     ids = put(store, [photograph(0), logo(0), text_card(0), *blanks, photograph(1)])
