@@ -150,7 +150,11 @@ COMMENT = Node(
     key=("dataset", "id"),
     counted_as="comments",
 )
-USER = Node("User", "dataset", "loaded", "by name", (ID, *PROFILE), key=("dataset", "id"), counted_as="users")
+CLUSTER = (
+    Property("cluster", "integer"),
+    Property("found_cluster", "integer", "in its place, where the files gave an attribute cluster"),
+)
+USER = Node("User", "dataset", "loaded", "by name", (ID, *PROFILE, *CLUSTER), key=("dataset", "id"), counted_as="users")
 LABEL = Node(
     "Label",
     "dataset",
@@ -201,7 +205,8 @@ ANALYSIS_RUN = Node(
     (
         Property("analysis"),
         *RUN,
-        *_internal(Property("findings"), Property("base", "integer")),
+        Property("edges", about="for clusters, the kind that they were found in"),
+        *_internal(Property("findings"), Property("base", "integer"), Property("size", "integer")),
     ),
     whole=True,
 )
@@ -211,6 +216,27 @@ CLAIM = Node(
     "derived",
     "with its last post",
     (ID, Property("name", about="if a person gave one"), Property("merged", "texts", "the ids that lead to it")),
+    key=("dataset", "id"),
+)
+CHANCE = (
+    Property("window", "number", "in seconds, the one that showed it"),
+    Property("median_gap", "number", "in seconds"),
+    Property("expected", "number", "the occasions that chance would give"),
+    Property("log10_chance", "number", "of how often chance would do that, allowing for the number of tests"),
+)
+GROUP = Node(
+    "CoordinatedGroup",
+    "dataset",
+    "derived",
+    "with its dataset",
+    (
+        ID,
+        *CHANCE,
+        Property("known", "boolean", "if a person marked it"),
+        Property("by"),
+        Property("note"),
+        Property("digest", internal=True),  # of its members and acts
+    ),
     key=("dataset", "id"),
 )
 PUBLISHED = (Property("verdict", about="in its publisher's words"), Property("url"), Property("date", "time"))
@@ -327,6 +353,7 @@ NODES = (
     SCORE_RUN,
     ANALYSIS_RUN,
     CLAIM,
+    GROUP,
     IMAGE,
     PICTURE,
     FACT_CHECK,
@@ -387,6 +414,20 @@ MATCHES = Edge(
         Property("digest", "integer", internal=True),  # of the text that was matched
     ),
 )
+ACTED = Edge(
+    "ACTED",
+    ("User",),
+    ITEMS,
+    "derived",
+    "with the words",
+    (
+        Property("group", about="the id of the coordinated group that it is evidence for"),
+        Property("occasion", "integer"),
+        Property("kind", about="share, link, picture, hashtags or words"),
+        Property("thing"),
+        AT,
+    ),
+)
 ACCEPTED = Edge("ACCEPTED", ("Post", "Claim"), ("FactCheck",), "person", "with its subject", (Property("by"), AT))
 EDGES = (
     Edge("REPLIES_TO", ("Comment",), ITEMS, "loaded", "with an end"),
@@ -401,6 +442,8 @@ EDGES = (
     FOUND,
     ASSERTS,
     replace(ASSERTS, type="DENIES"),
+    Edge("MEMBER_OF", ("User",), ("CoordinatedGroup",), "derived", "with an end"),
+    ACTED,
     Edge("SHOWS", ITEMS, ("Image",), "loaded", "with the words", (Property("address", about="as in its media"),)),
     Edge("OF", ("Image",), ("Picture",), "derived", "with an end", (Property("by", about="if a person placed it"),)),
     MATCHES,

@@ -1,5 +1,6 @@
 """Every verdict, reason and caveat: its kind, its figures, the ids that it rests on, and its one wording."""
 
+import math
 from collections.abc import Iterable
 from string import Formatter
 from typing import TYPE_CHECKING, TypedDict
@@ -43,6 +44,7 @@ WORDING = {
     "picture_earlier": "its picture appears much earlier, by {count} days",
     "picture_labelled": "its picture appears on a post already labelled {label}",
     "picture_other_claim": "its picture appears under another claim",
+    "coordinated": "a coordinated group of {count} accounts acted on it",
     "checked": "it may have been checked",
     "accepted": "it has been checked, as a person confirmed",
     "denies_claim": "it denies its claim",
@@ -61,6 +63,9 @@ WORDING = {
     "found_pictures": "Pictures: {pictures:,}. Posts whose picture appears much earlier or is a known one: {old:,}; "
     "under another claim: {other:,}.",
     "found_matches": "Claims that may have been checked: {claims:,}. Fact-checks to match against: {fact_checks:,}.",
+    "found_groups": "Groups of accounts that act together more often than chance explains: {groups:,}, with "
+    "{accounts:,} accounts.",
+    "found_clusters": "Clusters of ten or more accounts, by their {edges}: {clusters:,}.",
     "unfetched_images": "Posts whose images have not been fetched, and so were not looked at: {count:,}.",
     "failed_images": "Posts whose images could not be had: {count:,}.",
     "no_fact_checks": "No fact-check has been loaded, so nothing says whether a claim has been checked.",
@@ -77,7 +82,21 @@ WORDING = {
     "claim_growing": "new and growing: {accounts} accounts have posted it since {since} UTC",
     "claim_disputed": "disputed: {accounts} accounts appear to deny it",
     "claim_checked": "one that may have been checked: {says}",
+    # A coordinated group
+    "group": "{accounts:,} accounts {did} on {occasions:,} occasions, typically {usual:,} of them within {within}. "
+    "Chance would do that {chance} datasets like this.",
+    "untimed_acts": "Posts, replies and shares with no exact time, which were not tested: {count:,}.",
+    "no_intent": "Acting together is not proof of bad intent: newsrooms, fan clubs and automatic feeds do it too.",
+    # What a user's score rests on
+    "own_acts": "its own posts or shares, and its neighbours",
+    "profile": "its profile and its neighbours, and no post or share of its own",
+    "neighbours": "its neighbours alone",
     # What a user did
+    "record": "of the {claims} that it asserted or shared, {reviewed:,} reviewed and {of_concern:,} of concern",
+    "record_first": "{count:,} of those first in this data",
+    "record_delay": "typically {delay} after a claim was first seen",
+    "record_reach": "its own such posts reached {count:,}",
+    "record_taken_back": "{count:,} later taken back",
     "acts": "{act} {posts}, none reviewed",
     "reviewed_acts": "{act} {posts}; {of_concern:,} of the {reviewed:,} reviewed were judged {classes}",
     # Whether a new version of a model is put in use
@@ -101,6 +120,13 @@ class Statement(TypedDict):
 
 def statement(kind: str, ids: Iterable[str] = (), **figures: str | float) -> Statement:
     return {"kind": kind, "figures": figures, "ids": list(ids), "text": WORDING[kind].format(**figures)}
+
+
+def duration(seconds: float) -> str:
+    """Rounded up, so that "within" it is true."""
+    units = (("days", 86_400), ("hours", 3600), ("minutes", 60))
+    unit, length = next(((unit, length) for unit, length in units if seconds >= 2 * length), ("seconds", 1))
+    return f"{math.ceil(seconds / length):,} {unit}" if seconds > 1 else "a second"
 
 
 def credited(check: Row) -> str:

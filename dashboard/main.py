@@ -7,7 +7,20 @@ import streamlit as st
 
 from fauxward.core.errors import ConnectionLostError, DatabaseError, FauxwardError
 from fauxward.dashboard.components import access, ui
-from fauxward.dashboard.views import claims, cypher, data, fact_checks, jobs, models, pictures, post, queue, user
+from fauxward.dashboard.views import (
+    accounts,
+    claims,
+    cypher,
+    data,
+    fact_checks,
+    groups,
+    jobs,
+    models,
+    pictures,
+    post,
+    queue,
+    user,
+)
 
 st.set_page_config("Fauxward", "🔎", layout="wide", menu_items={})
 st.html("<style>.block-container { padding: 2.5rem 3rem }</style>")
@@ -16,6 +29,8 @@ VIEWS = {
     "claims": (claims.show, "campaign"),
     "pictures": (pictures.show, "image"),
     "fact-checks": (fact_checks.show, "fact_check"),
+    "groups": (groups.show, "groups"),
+    "accounts": (accounts.show, "hub"),
     "post": (post.show, "forum"),
     "user": (user.show, "person"),
     "data": (data.show, "database"),

@@ -83,6 +83,13 @@ def last_finding(db: Database, dataset: str, starters: list[str]) -> int:
     return int(found or 0)
 
 
+def numbers(db: Database, dataset: str, *names: str) -> list[int]:
+    """Those of the last runs of some analyses, or 0, for the version of what is cached of their results."""
+    found = db.read("MATCH (r:AnalysisRun {dataset: $dataset}) RETURN r.analysis, max(r.number)", dataset=dataset)
+    last = {record[0]: record[1] for record in found}
+    return [last.get(name, 0) for name in names]
+
+
 def last_run(db: Database, dataset: str, analysis: str) -> AnalysisRun | None:
     match = "MATCH (r:AnalysisRun {dataset: $dataset, analysis: $analysis})"
     found: AnalysisRun | None = plain(

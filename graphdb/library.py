@@ -21,7 +21,7 @@ def editing(db: Database, name: Name) -> Iterator[Write]:
         yield write
 
 
-def reserve(db: Database, name: Literal["claims", "pictures"], count: int) -> int:
+def reserve(db: Database, name: Literal["claims", "pictures", "groups"], count: int) -> int:
     """The first of `count` numbers that have never been given out, so that an id names one thing in the workspace."""
     with db.write() as write:
         counted = "MERGE (l:FauxwardLibrary {name: $name}) SET l.made = coalesce(l.made, 0) + $count RETURN l.made"

@@ -6,11 +6,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import Dataset, Encoding, ImagesOnly, Result, Target, Whose, WithImages, command, open_workspace
+from fauxward.cli.frame import (
+    Dataset,
+    DateOrder,
+    Encoding,
+    ImagesOnly,
+    Result,
+    Sheet,
+    Target,
+    Whose,
+    WithImages,
+    command,
+    open_workspace,
+)
 from fauxward.core.errors import InputError
 from fauxward.core.values import Arguments
-
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
@@ -34,7 +44,7 @@ def ingest(
     reverse: Annotated[bool, Option("--reverse", help="The second id follows the first.")] = False,
     weights: Annotated[bool, Option(help="Keep edge weights, which doubles a large graph's size on disk.")] = True,
     encoding: Encoding = "utf-8",
-    date_order: Annotated[str | None, Option(help="dmy or mdy, for dates such as 03/04/2021.")] = None,
+    date_order: DateOrder = None,
     timezone: Annotated[str, Option(help="The zone of a table's times that name none.")] = "UTC",
     decimal: Annotated[str | None, Option(help="comma or point, for numbers such as 1,234.")] = None,
     sheet: Sheet = None,
@@ -137,7 +147,8 @@ def export(
         ),
     ],
     what: Annotated[
-        str | None, Option(help="posts, comments, claims, images, fact-checks, users, labels or missing.")
+        str | None,
+        Option(help="posts, comments, claims, images, fact-checks, users, spreaders, groups, acts, labels or missing."),
     ] = None,
     id: Annotated[list[str] | None, Option(help="Only these posts or users. Repeatable.")] = None,
     model: Whose = None,

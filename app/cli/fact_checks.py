@@ -5,7 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import By, Dataset, Encoding, Limit, Result, Target, command, listed, open_workspace
+from fauxward.cli.frame import (
+    By,
+    Dataset,
+    DateOrder,
+    Encoding,
+    Limit,
+    Result,
+    Sheet,
+    Target,
+    command,
+    listed,
+    open_workspace,
+)
 
 Subject = Annotated[str, Argument(metavar="ID", help="A post's or a claim's id.")]
 FactCheck = Annotated[str, Argument(metavar="FACT_CHECK", help="A fact-check's id.")]
@@ -17,12 +29,14 @@ def import_fact_checks(
         list[Path], Argument(help="ClaimReview, saved pages or API replies, or tables; or folders of them.")
     ],
     encoding: Encoding = "utf-8",
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
 ) -> Result:
     """Load fact-checks for all datasets, and match the stored posts against them.
 
     Example: fauxward import-fact-checks claimreview.json
     """
-    return open_workspace().import_fact_checks(paths, encoding=encoding)
+    return open_workspace().import_fact_checks(paths, encoding=encoding, date_order=date_order, sheet=sheet)
 
 
 @command()

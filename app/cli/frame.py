@@ -38,6 +38,8 @@ Limit = Annotated[int | None, typer.Option(min=1, help="How many; by default 20,
 WithImages = Annotated[
     bool, typer.Option("--with-images", help="Show pictures in the page. They are not pseudonymised.")
 ]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+DateOrder = Annotated[str | None, typer.Option(help="dmy or mdy, for dates such as 03/04/2021.")]
 ImagesOnly = Annotated[bool, typer.Option("--images-only", help="Only posts with an image.")]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -80,7 +82,7 @@ def open_workspace() -> "Workspace":
 def command(
     shown: str = "fields", *, group: typer.Typer = app, name: str | None = None
 ) -> Callable[[Callable[..., Result | None]], Callable[..., None]]:
-    """Register a command. `shown` names the function of `render` or `render_findings` that prints its result."""
+    """Register a command. `shown` names the function of the `render` modules that prints its result."""
 
     def register(function: Callable[..., Result | None]) -> Callable[..., None]:
         @wraps(function)
@@ -112,9 +114,9 @@ def show(result: Result, shown: str) -> None:
         sys.stdout.buffer.write(text)
         sys.stdout.flush()
     else:
-        from fauxward.cli import render, render_findings
+        from fauxward.cli import render, render_accounts, render_findings
 
-        (getattr(render_findings, shown, None) or getattr(render, shown))(result)
+        (vars(render) | vars(render_findings) | vars(render_accounts))[shown](result)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fauxward.cli.frame import By, Dataset, Encoding, Limit, Result, command, listed, open_workspace
+from fauxward.cli.frame import By, Dataset, DateOrder, Encoding, Limit, Result, Sheet, command, listed, open_workspace
 
 PictureId = Annotated[str, Argument(metavar="PICTURE", help="A picture's id, such as picture-12.")]
 
@@ -28,10 +28,12 @@ def fetch_images(
 def import_images(
     paths: Annotated[list[Path], Argument(help="Folders, archives or files of images, or tables that name them.")],
     encoding: Encoding = "utf-8",
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
     fetch: Annotated[bool, Option("--fetch", help="Download those that a table gives by their address.")] = False,
 ) -> Result:
     """Load known old or debunked images, against which all datasets are matched."""
-    return open_workspace().import_images(paths, encoding=encoding, fetch=fetch)
+    return open_workspace().import_images(paths, encoding=encoding, date_order=date_order, sheet=sheet, fetch=fetch)
 
 
 @command()

@@ -101,7 +101,7 @@ def subject(result: Judgements) -> None:
         {
             name: value
             for name, value in result.items()
-            if name not in ("random", "caveats", "reasons", "images", "fact_checks")
+            if name not in ("random", "caveats", "reasons", "images", "fact_checks", "rests_on_neighbours")
         }
     )
     if result["random"]:
@@ -117,7 +117,7 @@ def queue(result: Queue) -> None:
     run = result["run"]
     ranking = ("concern", "predicted") if run else ()
     doubtful = ("caveat",) * any(item["caveat"] for item in result["items"])
-    about = ("priority", "reasons", "text") if result["of"] == "post" else ("name",)
+    about = ("priority", "reasons", "text") if result["of"] == "post" else ("name", *("rests_on",) * bool(run))
     items = (
         item | {"text": (item.get("text") or "")[:120], "random": "yes" * item["random"]} for item in result["items"]
     )

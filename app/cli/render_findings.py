@@ -6,6 +6,7 @@ from typing import Any
 
 from fauxward.cli import render
 from fauxward.cli.printing import cut, fields, line, minute, table
+from fauxward.core.results.accounts import carrier
 from fauxward.core.results.claims import Analysed, Claim, Claims
 from fauxward.core.results.fact_checks import FactChecks, ImportedFactChecks
 from fauxward.core.results.pictures import Fetched, Picture, Pictures, Searched, marks
@@ -14,7 +15,7 @@ from fauxward.core.statements import credited
 from fauxward.core.values import Row
 
 SHORT = 12  # of an image's id
-MOST_CAPTIONS = 20
+MOST_CAPTIONS, MOST_CLUSTERS = 20, 10
 
 
 def _claims(rows: Sequence[Mapping[str, Any]]) -> None:
@@ -32,7 +33,12 @@ def analysis(result: Analysed) -> None:
     dataset = f"--dataset {shlex.quote(result['dataset'])}"
     commands = [f"claim {row['id']} {dataset}" for row in result["claims"][:1]]
     kinds = {each["kind"] for each in result["found"] + result["limits"]}
-    offers = {"unfetched_images": "fetch-images", "found_pictures": "pictures", "found_matches": "fact-checks"}
+    offers = {
+        "unfetched_images": "fetch-images",
+        "found_pictures": "pictures",
+        "found_matches": "fact-checks",
+        "found_groups": "coordination",
+    }
     commands += [f"{command} {dataset}" for kind, command in offers.items() if kind in kinds]
     commands += [f"claims {dataset}", f"queue {dataset}", f"brief {dataset} --output brief.html", "dashboard"]
     line("These are leads to check, not verdicts. Open next:")
@@ -65,6 +71,13 @@ def claim(result: Claim) -> None:
         fields({title: [{"id": row["id"], "text": cut(row["text"], 300)} for row in quotes]})
     _pictures(result["pictures"][:5], "posts_here")
     _matches(result["fact_checks"])
+    for row in result["groups"]:
+        line(f"pushed by {row['id']}{' (known)' * row['known']}: {row['evidence']}")
+    way = [
+        row | {"first_seen": minute(row["first_seen"]), "carriers": [carrier(each) for each in row["carriers"]]}
+        for row in result["clusters"][:MOST_CLUSTERS]
+    ]
+    fields({f"its way through the clusters, whose edges are {result['edges']}": way})
     posts = [
         {
             "id": row["id"],

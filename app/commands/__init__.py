@@ -1,5 +1,6 @@
 """The methods of `Workspace`, by subject. Each hands its work to a workflow, which it imports only when called."""
 
+from fauxward.commands.accounts import AccountCommands
 from fauxward.commands.analysing import AnalysingCommands
 from fauxward.commands.data import DataCommands
 from fauxward.commands.fact_checks import FactCheckCommands
@@ -14,6 +15,7 @@ class Commands(
     DataCommands,
     AnalysingCommands,
     PictureCommands,
+    AccountCommands,
     FactCheckCommands,
     LearningCommands,
     ReviewingCommands,

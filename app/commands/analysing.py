@@ -13,16 +13,22 @@ from fauxward.core.values import Row
 
 class AnalysingCommands(Base):
     def analyse(self, dataset: str) -> Analysed:
-        """Find stances, claims, pictures and fact-checks, and store the review priority, for whatever has changed."""
+        """Run every analysis that needs no labels, and store the review priority, for whatever has changed."""
         from fauxward.workflows import analysing
 
         return analysing.analyse(self, dataset)
 
+    def is_analysed(self, dataset: str) -> bool:
+        """Whether `analyse` has seen the data as it is now."""
+        from fauxward.workflows import analysing
+
+        return analysing.is_current(self, dataset)
+
     def summary(self, dataset: str) -> Summary | None:
         """What `analyse` found, without running it; None if it has not seen the data as it is now."""
-        from fauxward.workflows import analysing, summary
+        from fauxward.workflows import summary
 
-        return summary.of_dataset(self, dataset) if analysing.is_current(self, dataset) else None
+        return summary.of_dataset(self, dataset) if self.is_analysed(dataset) else None
 
     def claims(
         self,

@@ -32,6 +32,14 @@ class RequestOptions(TypedDict, total=False):
     precision: float | None
 
 
+class TableOptions(TypedDict, total=False):
+    """How to read a table of fact-checks or of known images."""
+
+    encoding: str
+    date_order: str | None
+    sheet: str | None
+
+
 def as_names(value: Names) -> list[str]:
     """Several names may come as a list, or separated by commas."""
     parts = [value] if isinstance(value, str) else value or ()

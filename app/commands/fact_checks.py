@@ -1,6 +1,8 @@
 """Fact-checks, and people's decisions on their matches."""
 
-from fauxward.commands.arguments import Names, Paths, as_paths
+from typing import Unpack
+
+from fauxward.commands.arguments import Names, Paths, TableOptions, as_paths
 from fauxward.commands.reviewing import ReviewingCommands
 from fauxward.core.results.fact_checks import Decided, FactChecks, ImportedFactChecks
 from fauxward.core.results.pictures import Dropped
@@ -8,11 +10,11 @@ from fauxward.core.statements import credited
 
 
 class FactCheckCommands(ReviewingCommands):
-    def import_fact_checks(self, paths: Paths, *, encoding: str = "utf-8") -> ImportedFactChecks:
+    def import_fact_checks(self, paths: Paths, **options: Unpack[TableOptions]) -> ImportedFactChecks:
         """Load fact-checks for all datasets, and match the stored posts against them."""
         from fauxward.workflows import fact_checks
 
-        return fact_checks.load(self, as_paths(paths), encoding)
+        return fact_checks.load(self, as_paths(paths), {**options})
 
     def drop_fact_checks(self, ids: Names = None, *, all: bool = False) -> Dropped:
         """Delete fact-checks, with their matches and what people decided of those. Labels stay."""

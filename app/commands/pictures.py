@@ -1,9 +1,10 @@
 """Images, and the pictures that they form."""
 
 from pathlib import Path
+from typing import Unpack
 
 from fauxward.base import Base
-from fauxward.commands.arguments import Names, PathLike, Paths, as_names, as_paths
+from fauxward.commands.arguments import Names, PathLike, Paths, TableOptions, as_names, as_paths
 from fauxward.core.results.pictures import Dropped, Fetched, KnownImages, Picture, Pictures, Searched
 
 
@@ -16,11 +17,11 @@ class PictureCommands(Base):
 
         return imaging.fetch(self, dataset, retry=retry, replies=replies, limit=limit)
 
-    def import_images(self, paths: Paths, *, encoding: str = "utf-8", fetch: bool = False) -> KnownImages:
+    def import_images(self, paths: Paths, *, fetch: bool = False, **options: Unpack[TableOptions]) -> KnownImages:
         """Load known old or debunked images, to match all datasets against. `fetch` downloads those on the web."""
         from fauxward.workflows import analysing, imaging, picturing
 
-        result = imaging.import_known(self, as_paths(paths), encoding, fetch=fetch)
+        result = imaging.import_known(self, as_paths(paths), {**options}, fetch=fetch)
         picturing.update(self)
         analysing.after_shared_edit(self)
         return result

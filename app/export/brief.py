@@ -17,10 +17,10 @@ from fauxward.graphdb.read import datasets
 from fauxward.ml import shipped
 from fauxward.output import curves
 from fauxward.output.pages import write_page
-from fauxward.workflows import analysing, claims, findings, labelling, matches, pictures, summary
+from fauxward.workflows import analysing, claims, findings, groups, labelling, matches, pictures, spreading, summary
 
 c = pl.col
-QUOTES, CARRIERS, CHECKS, PICTURES, MOST_DECIDED = 3, 3, 2, 5, 50
+QUOTES, CARRIERS, CHECKS, PICTURES, GROUPS, MOST_DECIDED = 3, 3, 2, 5, 5, 50
 
 
 def write(selection: Selection, path: Path, most: int, *, generated: bool = False) -> Exported:
@@ -31,6 +31,7 @@ def write(selection: Selection, path: Path, most: int, *, generated: bool = Fals
     listed = claims.table(workspace, dataset)
     leading = [_claim(selection, id) for id in listed["id"].head(most)]
     reused = pictures.table(workspace, dataset).filter(~c.ignored, c.known | (c.old_posts + c.recaptioned_posts > 0))
+    unmarked = groups.tables(workspace, dataset)["groups"].filter(~c.known)
     checked = listed.slice(most).drop_nulls("fact_check")
     write_page(
         "brief.html",
@@ -43,6 +44,9 @@ def write(selection: Selection, path: Path, most: int, *, generated: bool = Fals
         inputs=selection.hide_rows(datasets.inputs(workspace.db, dataset)),
         claims=leading,
         total=listed.height,
+        groups=[_group(selection, id) for id in unmarked["id"].head(GROUPS)],
+        unmarked_groups=unmarked.height,
+        spreaders=_spreaders(selection),
         pictures=[evidence.of_picture(selection, id) for id in reused["id"].head(PICTURES)],
         reused=reused.height,
         with_images=selection.with_images,
@@ -83,6 +87,7 @@ def _claim(selection: Selection, id: str) -> Json:
         "quoted_questions": hidden(found["questions"][: QUOTES - 1]),
         "fact_checks": evidence.likely(selection, found["fact_checks"])[:CHECKS],
         "pictures": [each for each in found["pictures"] if each["known"] or each["much_earlier"]][:CHECKS],
+        "groups": [each["id"] for each in found["groups"] if not each["known"]],
         "curve": curves.steps(found["curve"], about["first_denial"]),
     }
 
@@ -90,6 +95,23 @@ def _claim(selection: Selection, id: str) -> Json:
 def _checked(selection: Selection, claim: Row) -> Json:
     found = matches.of_one(selection.workspace, selection.dataset, "claim", claim["id"])
     return selection.hide_rows([claim])[0] | {"fact_checks": evidence.likely(selection, found)[:1]}
+
+
+def _group(selection: Selection, id: str) -> Json:
+    found = groups.group(selection.workspace, selection.dataset, id)
+    return {
+        **{name: found["group"][name] for name in ("id", "evidence", "first", "last", "claims")},
+        "occasions": selection.hide_rows(sorted(found["occasions"], key=lambda row: -row["accounts"])[:QUOTES]),
+        "dots": curves.dots(found["acts"]),
+    }
+
+
+def _spreaders(selection: Selection) -> list[Row]:
+    """Those with several claims of concern that they have not taken back. No model's score has a say."""
+    workspace, dataset = selection.workspace, selection.dataset
+    rows = spreading.table(workspace, dataset, labelling.target_of(workspace, dataset, "post", None))
+    rows = rows.filter(c.of_concern - c.taken_back > 1).head(GROUPS).rename({"id": "author", "name": "author_name"})
+    return [row | {"text": spreading.sentence(row)} for row in selection.hide(rows, "author").to_dicts()]
 
 
 def _decided(selection: Selection, listed: pl.DataFrame) -> Json:

@@ -46,8 +46,7 @@ def write(selection: Selection, path: Path) -> int:
         cases, real, labelling.locate(workspace, dataset, pl.Series(real, dtype=pl.String), of)[1], strict=True
     ):
         case["labels"] = chosen.hide_rows(labels.history(workspace.db, dataset, id, node))
-        case |= _of_post(chosen, id) if of == "post" else {}
-        case["activity"] = details.user(workspace, dataset, id)["evidence"] if of == "user" else []
+        case |= _of_post(chosen, id) if of == "post" else _of_user(chosen, id)
     stale = review.staleness(workspace, dataset, run)
     values = {
         "dataset": dataset,
@@ -73,3 +72,9 @@ def _of_post(selection: Selection, id: str) -> Json:
         "pictures": [evidence.of_picture(selection, picture) for picture in shown],
         "fact_checks": evidence.likely(selection, found["fact_checks"]),
     }
+
+
+def _of_user(selection: Selection, id: str) -> Json:
+    found = details.user(selection.workspace, selection.dataset, id)
+    record = [found["record"]["text"]] if found["record"] else []
+    return {"activity": record + found["evidence"], "coordinated": found["group"] and found["group"]["evidence"]}

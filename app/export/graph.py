@@ -7,8 +7,9 @@ import polars as pl
 
 from fauxward.core.errors import InputError
 from fauxward.export.selection import Selection
-from fauxward.workflows import pulling, review
+from fauxward.workflows import clustering, groups, pulling, review
 
+c = pl.col
 MOST_EDGES = 5_000_000  # Gephi gives up long before
 
 
@@ -16,6 +17,17 @@ def write(selection: Selection, path: Path) -> int:
     from fauxward.output.graphfiles import write_graph
 
     return write_graph(*_graph(selection), path)
+
+
+def write_groups(selection: Selection, path: Path) -> int:
+    """The members of the coordinated groups, each with an edge to every thing that it acted on with the others."""
+    from fauxward.output.graphfiles import write_graph
+
+    acts = selection.acts().with_columns(target=c.kind + " " + c.thing)
+    users = selection.groups().select("group", "known", id="user", kind=pl.lit("user"))
+    things = acts.unique("target", keep="first").select("kind", id="target")
+    nodes = pl.concat([users, things], how="diagonal").with_columns(label=None)
+    return write_graph(nodes, acts.select("target", "kind", source="user", at=c.at.dt.to_string("iso")), path)
 
 
 def _graph(selection: Selection) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -26,6 +38,8 @@ def _graph(selection: Selection) -> tuple[pl.DataFrame, pl.DataFrame]:
         nodes = pl.concat(
             [posts, comments.select("id", "text", "author", "likes", kind=pl.lit("comment"))], how="diagonal"
         )
+        members = groups.tables(selection.workspace, selection.dataset)["members"].select("group", author="user")
+        nodes = nodes.join(selection.hide(members, "author"), "author", "left", maintain_order="left")
         return nodes, comments.select(source="id", target="parent_id", kind=pl.lit("replies to"))
     network = pulling.network(selection.workspace, selection.dataset, weights=True)
     if len(network.targets) > MOST_EDGES and not selection.ids:
@@ -40,6 +54,11 @@ def _graph(selection: Selection) -> tuple[pl.DataFrame, pl.DataFrame]:
     inside = ids.is_in(everyone["id"].implode()).to_numpy()
     kept = inside[source] & inside[network.targets]
     edges = pl.DataFrame({"source": ids.gather(source[kept]), "target": ids.gather(network.targets[kept])})
+    edges = edges.with_columns(
+        kind=pl.lit(clustering.edges_of(selection.workspace, selection.dataset, network), pl.String)
+    )
     edges = edges if network.weights is None else edges.with_columns(weight=network.weights[kept])
-    nodes = everyone.select("id", "name", "predicted", "concern", "label", kind=pl.lit("user"))
+    nodes = selection.with_company(
+        everyone.select("id", "name", "predicted", "concern", "rests_on", "label", kind=pl.lit("user"))
+    )
     return selection.hide(nodes, "id"), selection.hide(edges, "source", "target")

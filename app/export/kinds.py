@@ -36,13 +36,14 @@ def _is_of_missing(selection: Selection, path: Path) -> bool:
 
 
 def _is_of_stored(selection: Selection, path: Path) -> bool:
-    return selection.what not in ("missing", "claims", "images", "fact-checks")
+    return selection.what in (None, "posts", "comments", "users", "labels")
 
 
 KINDS = (  # the first that fits is written
     Kind(tablefiles.KINDS, _table, _is_of_missing, exact_ids=True),
     Kind(tablefiles.KINDS, _table),
     Kind((".gexf", ".graphml"), graph.write, _is_of_stored),
+    Kind((".gexf", ".graphml"), graph.write_groups, lambda selection, _: selection.what in ("groups", "acts")),
     Kind((".html",), casefile.write, _is_of_stored),
     Kind((".txt",), mediaeval.write, lambda _, path: mediaeval.RUN_FILE.fullmatch(path.name), exact_ids=True),
     Kind((".txt",), _missing_ids, exact_ids=True),

@@ -7,6 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from fauxward.base import Base
+from fauxward.core.errors import InputError
 from fauxward.core.values import Row
 from fauxward.graphdb import labels
 from fauxward.graphdb.tombstones import Tombstones
@@ -15,7 +16,10 @@ from fauxward.workflows import (
     analysing,
     claiming,
     claims,
+    clustering,
+    coordinating,
     findings,
+    groups,
     labelling,
     matches,
     matching,
@@ -25,6 +29,7 @@ from fauxward.workflows import (
     resolver,
     review,
     scoring,
+    spreading,
 )
 
 c = pl.col
@@ -62,6 +67,9 @@ class Selection:
             "images": self.images,
             "fact-checks": self.fact_checks,
             "users": self.users,
+            "spreaders": self.spreaders,
+            "groups": self.groups,
+            "acts": self.acts,
             "labels": self.labels,
             "missing": self.missing,
         }
@@ -117,7 +125,37 @@ class Selection:
         return rows.with_columns(self.hide(rows.drop("fact_check", "publisher", "url")))
 
     def users(self) -> pl.DataFrame:
-        return self.hide(self.scored("user"), "id")
+        return self.hide(self.with_company(self.scored("user")), "id")
+
+    def with_company(self, rows: pl.DataFrame, account: str = "id") -> pl.DataFrame:
+        """The rows with their account's `cluster` and coordinated `group`."""
+        members = groups.tables(self.workspace, self.dataset)["members"].select("user", "group")
+        for more in (clustering.stored(self.workspace, self.dataset), members):
+            rows = rows.join(more, left_on=account, right_on="user", how="left", maintain_order="left")
+        return rows
+
+    def spreaders(self) -> pl.DataFrame:
+        claiming.update(self.workspace, self.dataset)
+        rows = spreading.table(
+            self.workspace, self.dataset, labelling.target_of(self.workspace, self.dataset, "post", self.target)
+        )
+        return self.hide(rows.filter(c.id.is_in(self.ids)) if self.ids else rows, "id")
+
+    def _of_groups(self, table: str) -> pl.DataFrame:
+        coordinating.update(self.workspace, self.dataset)
+        found = groups.tables(self.workspace, self.dataset)
+        if strangers := set(self.ids) - set(found["groups"]["id"]):
+            raise InputError(f"The dataset {self.dataset} has no group '{min(strangers)}'.")
+        return found[table].filter(c.group.is_in(self.ids)) if self.ids else found[table]
+
+    def groups(self) -> pl.DataFrame:
+        """A row a member."""
+        members = self._of_groups("members")
+        about = groups.tables(self.workspace, self.dataset)["groups"].drop("users")
+        return self.hide(members.join(about, left_on="group", right_on="id", maintain_order="left"), "user")
+
+    def acts(self) -> pl.DataFrame:
+        return self.hide(self._of_groups("acts").select("group", "user", pl.exclude("group", "user")), "user")
 
     def comments(self) -> pl.DataFrame:
         threads = findings.threads(self.workspace, self.dataset, self.ids or None, images_only=self.images_only)

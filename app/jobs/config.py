@@ -10,6 +10,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from fauxward.core.errors import InputError
+from fauxward.core.results.data import Exportable
 from fauxward.core.settings import read_toml
 from fauxward.core.values import Arguments
 from fauxward.ingest.options import Options
@@ -63,6 +64,7 @@ class FetchImages(Strict):
 
 class ImportFactChecks(Inbox):
     step: Literal["import-fact-checks"]
+    date_order: Literal["dmy", "mdy"] | None = None
 
 
 class Brief(Strict):
@@ -86,15 +88,15 @@ class Retrain(Strict):
 class Export(Strict):
     step: Literal["export"]
     output: str
-    what: Literal["posts", "comments", "claims", "images", "fact-checks", "users", "labels", "missing"] | None = None
+    what: Exportable | None = None
     model: str | None = None
     target: str | None = None
     real_names: bool = False
 
 
 class Alert(Channel):
-    """Without a `model`, it tells of the claims that may have been checked, and of those that have grown or been
-    disputed within the data's last `hours`."""
+    """Without a `model`, it tells of coordinated groups, of claims that may have been checked, and of those that have
+    grown or been disputed within the data's last `hours`."""
 
     step: Literal["alert"]
     model: str | None = None

@@ -1,11 +1,13 @@
-"""A claim's spread as the coordinates of a small drawing, which needs no script and prints in black and white."""
+"""A claim's spread and a group's acts as the coordinates of small drawings, which need no script and print well."""
 
 from datetime import datetime
 from itertools import pairwise
 
+import polars as pl
+
 from fauxward.core.values import Json, Row
 
-WIDTH, HEIGHT = 300, 70
+WIDTH, HEIGHT, MOST_DOTS = 300, 70, 5000
 
 
 def steps(curve: list[Row], first_denial: datetime | None) -> Json | None:
@@ -30,3 +32,12 @@ def steps(curve: list[Row], first_denial: datetime | None) -> Json | None:
         "lines": {name: {"points": line(name), "total": curve[-1][name]} for name in ("posts", "reach")},
         "denial": x(first_denial) if first_denial and start <= first_denial <= end else None,
     }
+
+
+def dots(acts: pl.DataFrame) -> Json:
+    """Who acted when: a point for each act, with a row for each account."""
+    c = pl.col
+    span = (c.at.max() - c.at.min()).dt.total_milliseconds().clip(1)
+    x, y = (c.at - c.at.min()).dt.total_milliseconds() / span, (c.user.rank("dense") - 0.5) / c.user.n_unique()
+    points = acts.select(x=(2 * WIDTH * x).round(), y=(HEIGHT * y).round()).unique(maintain_order=True)
+    return {"width": 2 * WIDTH, "height": HEIGHT, "points": points.head(MOST_DOTS).rows()}

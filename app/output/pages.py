@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from fauxward.core.files import replacing
 from fauxward.core.results.evaluation import Evaluation
+from fauxward.core.statements import WORDING, duration
 
 
 def is_web_address(text: object) -> bool:
@@ -18,6 +19,8 @@ def is_web_address(text: object) -> bool:
 
 def write_page(template: str, path: Path, **values: Any) -> None:
     pages = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
+    pages.globals["no_intent"] = WORDING["no_intent"]
+    pages.filters["duration"] = duration
     pages.tests["web_address"] = is_web_address
     pages.filters["figure"] = lambda value: "–" if value is None else f"{value:.3f}"
     pages.filters["without_links"] = lambda text: re.sub(r"\s*(?:https?://|\S*\[link-)\S+", "", text) or text

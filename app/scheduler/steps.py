@@ -33,7 +33,10 @@ class Steps:
         return self._from_inbox(step, load, step.options)
 
     def import_fact_checks(self, step: config.ImportFactChecks) -> Json:
-        return self._from_inbox(step, lambda path: self.workspace.import_fact_checks(path)["added"], step.step)
+        def load(path: Path) -> int:
+            return self.workspace.import_fact_checks(path, date_order=step.date_order)["added"]
+
+        return self._from_inbox(step, load, (step.step, step.date_order))
 
     def fetch_images(self, step: config.FetchImages) -> Fetched:
         return self.workspace.fetch_images(self.dataset, replies=step.replies, limit=step.limit)
@@ -110,10 +113,10 @@ class Steps:
 
         def message(post: Row) -> Json:
             head = (
-                f"{self.dataset}: post {post['id']} scored {post['concern']:.2f} for "
+                f"{self.dataset}: {run['of']} {post['id']} scored {post['concern']:.2f} for "
                 f"{' or '.join(run['concern'])} ({run['model']})"
             )
-            text = "\n".join(line for line in (head, (post["text"] or "")[:300], post["url"]) if line)
+            text = "\n".join(line for line in (head, (post["text"] or "")[:300], post.get("url")) if line)
             return {
                 "job": self.name,
                 "dataset": self.dataset,
@@ -127,7 +130,7 @@ class Steps:
         return {"alerts": alerts.deliver(self.workspace, self.history, self.name, step)}
 
     def _alert_of_claims(self, step: config.Alert) -> Json:
-        """Once for each claim and reason or fact-check, also after a merge. Its `id` is that of the quoted post."""
+        """Once for each group, and each claim and reason, also after a merge. A claim's `id` is its quoted post's."""
         channel, messages = alerts.name_of(step), []
         known = set(self.history.alerted(self.name, channel, self.dataset))
         for claim, why in self.workspace.noteworthy_claims(self.dataset, hours=step.hours):
@@ -136,6 +139,11 @@ class Steps:
             about = {"job": self.name, "dataset": self.dataset, "id": claim["post"], "claim": claim["id"]}
             if not known.intersection(keys):
                 messages.append((keys[0], about | {"kind": why["kind"], "text": text}))
+        found = self.workspace.coordination(self.dataset, analyse=False)
+        for group in (each for each in found["groups"] if not each["known"] and each["id"] not in known):
+            text = f"{self.dataset}: {group['id']}: {group['evidence']} {found['caveat']}"
+            about = {"job": self.name, "dataset": self.dataset, "id": group["id"], "kind": "group"}
+            messages.append((group["id"], about | {"text": text}))
         self.history.queue_alerts(self.name, channel, self.dataset, messages)
         return {"alerts": alerts.deliver(self.workspace, self.history, self.name, step)}
 

@@ -13,7 +13,17 @@ from fauxward.core.values import Row
 from fauxward.graphdb import analyses, images, pictures, runs
 from fauxward.ml.analysis import ANALYSES
 from fauxward.ml.analysis.analysis import Analysis
-from fauxward.workflows import claiming, findings, labelling, matching, picturing, scoring, summary
+from fauxward.workflows import (
+    claiming,
+    clustering,
+    coordinating,
+    findings,
+    labelling,
+    matching,
+    picturing,
+    scoring,
+    summary,
+)
 from fauxward.workflows.subjects import Pulled
 
 c = pl.col
@@ -31,6 +41,8 @@ def update(workspace: Base, dataset: str) -> dict[str, int]:
     done["claims"] = claiming.update(workspace, dataset)
     done["pictures"] = picturing.update(workspace)
     done["fact-checks"] = matching.update(workspace, dataset)
+    done["coordination"] = coordinating.update(workspace, dataset)
+    done["clusters"] = clustering.update(workspace, dataset)
     done |= {name: scoring.score_as_evidence(workspace, name, dataset) for name in workspace.store.starters()}
     return done | _follow(workspace, dataset)
 
@@ -40,10 +52,11 @@ def _follow(workspace: Base, dataset: str) -> dict[str, int]:
 
 
 def is_current(workspace: Base, dataset: str) -> bool:
-    last = analyses.last_run(workspace.db, dataset, "claims")
-    done = last and analyses.last_run(workspace.db, dataset, "priority")
+    """Other commands run some of the analyses by themselves, so no one run can tell."""
+    last = [analyses.last_run(workspace.db, dataset, name) for name in ("stance", "claims", "coordination", "priority")]
+    revision = workspace.db.stamp(dataset).revision
     has_new_images = dataset in images.revisions(workspace.db) and pictures.unplaced(workspace.db)
-    return bool(last and done and last["revision"] == workspace.db.stamp(dataset).revision and not has_new_images)
+    return all(run and run.get("revision") == revision for run in last) and not has_new_images
 
 
 def after_edit(workspace: Base, dataset: str) -> None:

@@ -13,7 +13,7 @@ from fauxward.core.text import has_words
 from fauxward.core.values import Json, Row
 from fauxward.graphdb import analyses, claims, labels
 from fauxward.ml.analysis.doubts import ACCOUNT
-from fauxward.workflows import claiming, findings, labelling, matches, pictures, quoting
+from fauxward.workflows import claiming, clusters, findings, groups, labelling, matches, pictures, quoting
 
 c = pl.col
 CARRIERS, MOST_POINTS = 5, 200
@@ -120,6 +120,9 @@ def claim(workspace: Base, dataset: str, id: str, target: str | None = None) -> 
         "questions": questions,
         "pictures": pictures.of_posts(workspace, dataset, posts["id"]),
         "fact_checks": matches.of_one(workspace, dataset, "claim", id),
+        "groups": groups.listed(groups.tables(workspace, dataset)["groups"].filter(c.claims.list.contains(id))),
+        "clusters": clusters.way_of(workspace, dataset, id),
+        "edges": clusters.edges(workspace, dataset),
         "posts": shown,
         "target": target,
         "labels": history,

@@ -6,10 +6,22 @@ from fauxward.base import Base
 from fauxward.core.errors import InputError
 from fauxward.core.results.labels import Target
 from fauxward.core.results.review import Judgements, Post, User
-from fauxward.core.statements import Statement, statement, stored
-from fauxward.graphdb import labels, scores
+from fauxward.core.statements import WORDING, Statement, statement, stored
+from fauxward.graphdb import clusters, labels, scores
 from fauxward.graphdb.read import people
-from fauxward.workflows import audit, findings, labelling, matches, pictures, reasons, resolver, review
+from fauxward.ml.analysis import spreaders
+from fauxward.workflows import (
+    audit,
+    findings,
+    groups,
+    labelling,
+    matches,
+    pictures,
+    reasons,
+    resolver,
+    review,
+    spreading,
+)
 
 c = pl.col
 MOST_SHARERS = 300
@@ -72,14 +84,23 @@ def user(workspace: Base, dataset: str, id: str, model: str | None = None, targe
     done = [_act(act, rows, of_posts) for act in people.ACTS if (rows := acts.filter(c.act == act)).height]
     profile = people.profile(workspace.db, node)
     found = _judgements(workspace, dataset, "user", id, node, model, target)
-    has_attributes = any(name not in ("id", "dataset", "name", "split") for name in profile["properties"])
+    spread = spreading.claims_of(workspace, dataset, labelling.target_of(workspace, dataset, "post", None), [id])
+    record = next(spreaders.records(spread).drop("user").iter_rows(named=True), None)
+    is_scored = found["score"] and found["score"]["predicted"]
+    rests_on = pl.select(spreading.basis(workspace, dataset, pl.lit(id))).item() if is_scored else None
+    group = groups.tables(workspace, dataset)["groups"].filter(c.users.list.contains(id))
     return {
         **profile,
         "id": id,
         "evidence": [each["text"] for each in done],
         "reasons": done,
         "activity": acts,
-        "rests_on_neighbours": bool(found["score"] and found["score"]["predicted"] and not has_attributes),
+        "record": record and record | {"text": spreading.sentence(record)},
+        "spread": spread.drop("user").sort(~c.of_concern, "at", "post", nulls_last=True),
+        "cluster": profile["properties"].get(clusters.property_of(workspace.db, dataset)),
+        "group": next(iter(groups.listed(group)), None),
+        "rests_on": rests_on,
+        "rests_on_neighbours": rests_on == WORDING["neighbours"],
         **found,
     }
 

@@ -10,16 +10,17 @@ from fauxward.base import Base
 from fauxward.core.errors import InputError
 from fauxward.core.results.fact_checks import ImportedFactChecks
 from fauxward.core.text import has_words
+from fauxward.core.values import Arguments
 from fauxward.graphdb import fact_checks
-from fauxward.ingest.factchecks import read_fact_checks
+from fauxward.ingest.factchecks import NO_FACT_CHECK, read_fact_checks
 from fauxward.workflows import analysing, matches, matching, pulling
 
 c = pl.col
 
 
-def load(workspace: Base, paths: Sequence[Path], encoding: str) -> ImportedFactChecks:
+def load(workspace: Base, paths: Sequence[Path], options: Arguments) -> ImportedFactChecks:
     """What a record leaves empty stays as an earlier load gave it. Every dataset is then matched anew."""
-    rows, left_out = read_fact_checks(paths, encoding)
+    rows, left_out = read_fact_checks(paths, **options)
     with workspace.lock("graph"):
         workspace.db.refuse_half_restored()
         stored = fact_checks.stored(workspace.db)
@@ -28,6 +29,8 @@ def load(workspace: Base, paths: Sequence[Path], encoding: str) -> ImportedFactC
         changed = merged.join(stored, stored.columns, "anti", nulls_equal=True)
         fact_checks.write(workspace.db, changed)
     notes = [f"Fact-checks whose id was that of another, and so has a suffix: {renamed:,}."] * bool(renamed)
+    if files := left_out.pop(NO_FACT_CHECK, 0):
+        notes.append(f"Files with no fact-check, which were passed over: {files:,}.")
     likely = {}
     try:
         for dataset in _match_all(workspace):

@@ -17,7 +17,7 @@ from fauxward.graphdb.cache import Earlier, digest
 from fauxward.graphdb.read import stats
 from fauxward.graphdb.read.threads import changed_posts, pull_threads
 from fauxward.ml.analysis import doubts, priority, stance
-from fauxward.workflows import matches, pulling, resolver, sightings
+from fauxward.workflows import groups, matches, pulling, resolver, sightings
 
 c = pl.col
 SHOWN = "id placeholder text created_at author author_name event story community revision likes".split()
@@ -66,8 +66,16 @@ def starter_run(workspace: Base, dataset: str, name: str) -> ScoreRun | None:
     return next((run for run in found if run["model"] == name), None)
 
 
+def _signs(workspace: Base, dataset: str) -> list[pl.DataFrame]:
+    """What the pictures, the fact-checks and the coordinated groups say of some of the posts."""
+    return [
+        sightings.of_posts(workspace, dataset),
+        *(each.tables(workspace, dataset)["signs"] for each in (matches, groups)),
+    ]
+
+
 def beside_others(workspace: Base, dataset: str, posts: pl.DataFrame) -> pl.DataFrame:
-    """`described` posts with their claims, pictures, fact-checks and the starters' scores.
+    """`described` posts with their claims, their `_signs` and the starters' scores.
 
     Near copies stand in for a claim not yet found.
     """
@@ -83,7 +91,7 @@ def beside_others(workspace: Base, dataset: str, posts: pl.DataFrame) -> pl.Data
         )
         depth = {"in_depth": c.caveat.is_null()} if name == "starter-rumour" else {}
         posts = posts.join(table.select("id", **{column: c.concern}, **depth), "id", "left", maintain_order="left")
-    for signs in (sightings.of_posts(workspace, dataset), matches.tables(workspace, dataset)["signs"]):
+    for signs in _signs(workspace, dataset):
         posts = posts.join(signs, "id", "left", maintain_order="left")
     return posts
 
@@ -95,8 +103,7 @@ def evidence(workspace: Base, dataset: str) -> pl.DataFrame:
 def version(workspace: Base, dataset: str) -> str:
     """It changes whenever the `evidence` does, other than by a load. It is empty until there are findings."""
     number = analyses.last_finding(workspace.db, dataset, list(STARTERS))
-    signs = sightings.of_posts(workspace, dataset), matches.tables(workspace, dataset)["signs"]
-    return " ".join(str(part) for part in (number, *map(digest, signs)) if part)
+    return " ".join(str(part) for part in (number, *map(digest, _signs(workspace, dataset))) if part)
 
 
 def prioritised(workspace: Base, dataset: str) -> pl.DataFrame:

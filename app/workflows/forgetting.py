@@ -65,11 +65,12 @@ def _clear(workspace: Base, dataset: str, *, whole: bool) -> None:
 
 
 def forget_alerts(workspace: Base, dataset: str, *, whole: bool = False) -> None:
-    """Take erased posts out of the alerts that wait, the list of those sent, and the files that alerts went to."""
+    """Take erased posts and users out of the alerts that wait, the list of those sent, and the alerts' files."""
     graves = Tombstones.of(workspace.db, dataset)
 
     def erased(ids: list[str]) -> set[str]:
-        found = (graves.among(kind, pl.Series(ids, dtype=pl.String)) for kind in (tombstones.THREAD, tombstones.ITEM))
+        kinds = tombstones.THREAD, tombstones.ITEM, tombstones.USER
+        found = (graves.among(kind, pl.Series(ids, dtype=pl.String)) for kind in kinds)
         return set(ids) if whole else {id for some in found for id in some}
 
     with History(workspace) as history:

@@ -13,6 +13,7 @@ from fauxward.base import Base
 from fauxward.core.errors import InputError
 from fauxward.core.images import ImageStore
 from fauxward.core.results.pictures import Fetched, KnownImages
+from fauxward.core.values import Arguments
 from fauxward.graphdb import images
 from fauxward.graphdb.write import numbering
 from fauxward.ml.images import cache
@@ -150,12 +151,12 @@ def _counted(problems: pl.Series) -> dict[str, int]:
     return dict(Counter(problems.drop_nulls().sort()).most_common())
 
 
-def import_known(workspace: Base, paths: Sequence[Path], encoding: str, *, fetch: bool) -> KnownImages:
+def import_known(workspace: Base, paths: Sequence[Path], options: Arguments, *, fetch: bool) -> KnownImages:
     """What a row leaves empty stays as an earlier load gave it."""
     from fauxward.ingest.known_images import read_known_images
 
     with arrivals(workspace) as waiting:
-        rows = read_known_images(paths, waiting, encoding)
+        rows = read_known_images(paths, waiting, **options)
         on_the_web = rows.filter(c.image.is_null(), c.problem.is_null())["address"].unique().to_list()
         for outcomes in _with_downloads(workspace, rows.clear(), on_the_web if fetch else [], waiting):
             rows = rows.update(outcomes.select("address", "image", "problem"), on="address")

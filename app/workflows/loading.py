@@ -18,7 +18,7 @@ from fauxward.core.errors import InputError
 from fauxward.core.results.data import Input, Receipt, Route
 from fauxward.core.tables import Records
 from fauxward.core.values import Row
-from fauxward.graphdb import labels
+from fauxward.graphdb import clusters, labels
 from fauxward.graphdb.columns import find_nodes
 from fauxward.graphdb.read import stats
 from fauxward.graphdb.read.datasets import attribute_types, earlier_readings, is_numbered_apart
@@ -56,6 +56,8 @@ def ingest(
         _require_mostly_good(sink)
         inputs = [{"name": path.resolve().name, "sha256": files.fingerprint(path)} for path in paths]
         with workspace.lock("graph"):
+            if "cluster" in records.users and not dry_run and workspace.has_store:
+                clusters.make_way(workspace.db, dataset)
             load, receipt = _prepare(workspace, dataset, records, sink, inputs, images_only=images_only)
             has_items, media = not records.items.is_empty(), records.media
             del records  # the plan holds all that is needed, and lets go of the edges before an import

@@ -33,8 +33,7 @@ NOTHING = {
 
 
 def stored(workspace: Base, dataset: str) -> pl.DataFrame:
-    run = analyses.last_run(workspace.db, dataset, matches.ANALYSIS)
-    version = run and run["number"], library.revision(workspace.db, "fact-checks")
+    version = analyses.numbers(workspace.db, dataset, matches.ANALYSIS), library.revision(workspace.db, "fact-checks")
     rows: pl.DataFrame = workspace.cache.get(
         dataset, "matches", lambda: {"rows": matches.stored(workspace.db, dataset)}, version=version
     )["rows"]
@@ -90,10 +89,9 @@ def _compute(workspace: Base, dataset: str) -> Json:
 
 def tables(workspace: Base, dataset: str) -> dict[str, pl.DataFrame]:
     """MATCH for the `posts` and for the `claims`, and the SIGNS of the posts that have a likely one."""
-    if not (run := analyses.last_run(workspace.db, dataset, matches.ANALYSIS)):
+    if not (numbers := analyses.numbers(workspace.db, dataset, matches.ANALYSIS, "claims"))[0]:
         return NOTHING
-    claims = analyses.last_run(workspace.db, dataset, "claims")
-    version = run["number"], library.revision(workspace.db, "fact-checks"), claims and claims["number"]
+    version = numbers, library.revision(workspace.db, "fact-checks")
     return workspace.cache.get(dataset, "nearest fact-checks", lambda: _compute(workspace, dataset), version=version)
 
 

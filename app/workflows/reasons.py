@@ -28,6 +28,7 @@ def of_post(workspace: Base, dataset: str, found: pl.DataFrame, thread: Threads)
     ids |= {kind: [each["id"] for each in quotes[kind]] for kind in kinds & {"claim_disputes", "false_percent"}}
     ids |= {kind: [post["claim"]] for kind in ("denies_claim", "claim_posts", "growth")}
     ids |= dict.fromkeys(("checked", "accepted"), post["checked_by"])
+    ids["coordinated"] = [post["group"]]
     ids |= {kind: [post["id"]] for kind in ("rumour_percent", "reach")}
     for kind, sighting in pictures.against(workspace, dataset, post["id"]).items() if post["pictures"] else ():
         ids[kind], quotes[kind] = [sighting["picture"], sighting["id"]], [sighting]

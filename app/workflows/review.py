@@ -16,7 +16,7 @@ from fauxward.graphdb import analyses, scores
 from fauxward.graphdb.read import datasets
 from fauxward.graphdb.read.threads import pull_posts
 from fauxward.graphdb.tombstones import Tombstones
-from fauxward.workflows import audit, findings, labelling, pulling, resolver
+from fauxward.workflows import audit, findings, labelling, pulling, resolver, spreading
 
 c = pl.col
 SOUND = pl.when(c.caveat.is_null()).then("concern")  # a score, unless it rests on too little evidence
@@ -77,6 +77,12 @@ def ranked(
         new = (c.revision > since).fill_null(False) if of == "post" and since is not None else pl.lit(False)
         rows = rows.join(resolver.table(workspace, dataset, run).drop("run", "draw"), on="id", how="left")
         flagged = c.predicted.is_in(run["concern"] if run else []).fill_null(False) & c.caveat.is_null()
+        if of == "user":
+            rows = rows.with_columns(
+                rests_on=pl.when(c.predicted.is_not_null())
+                .then(spreading.basis(workspace, dataset, c.id) if run else None)
+                .cast(pl.String)
+            )
         rows = resolver.with_draw(rows).with_columns(new=new, flagged=flagged)
         keys = [*([SOUND] if run and "unreliable" not in run else []), *([c.priority] if of == "post" else [])]
         return {"rows": rows.sort(*keys, "draw", "id", descending=True, nulls_last=True).drop("draw")}
@@ -187,13 +193,18 @@ def caveats(run: ScoreRun | None, stale: Statement | None) -> list[Statement]:
 def flagged(
     workspace: Base, dataset: str, model: str, threshold: float | None, apart_from: Sequence[str]
 ) -> tuple[ScoreRun, pl.DataFrame]:
-    """The posts whose sound scores reach a threshold, the highest first. None do if the model is unreliable."""
-    if workspace.store.card(model)["of"] != "post":
-        raise InputError(f"Alerts are for posts, and the model {model} scores users.")
-    run = resolver.resolve(workspace, dataset, "post", model)
+    """Those whose sound scores reach a threshold, the highest first. None do if the model is unreliable.
+
+    A user does only if the score rests on acts of their own, and their `text` is then their record.
+    """
+    run = resolver.resolve(workspace, dataset, workspace.store.card(model)["of"], model)
     assert run
     rows = resolver.table(workspace, dataset, None if "unreliable" in run else run)
     rows = rows.filter((run["threshold"] if threshold is None else threshold) <= SOUND, ~c.id.is_in(apart_from))
+    if run["of"] == "user":
+        return run, rows.join(spreading.told_of(workspace, dataset, rows["id"].to_list()), "id").sort(
+            "concern", descending=True
+        )
     posts = rows.join(pull_posts(workspace.db, dataset, rows["id"].to_list()), on="id")
     if len(absent := posts.filter("placeholder")["id"]):
         posts = posts.filter(~c.id.is_in(Tombstones.of(workspace.db, dataset).items_among(absent).implode()))

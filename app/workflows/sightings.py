@@ -23,8 +23,7 @@ LABELLED = pl.Schema({"id": pl.String(), "picture_labelled": pl.String(), "pictu
 
 
 def _version(workspace: Base, dataset: str, linked: int | None) -> tuple[object, ...]:
-    claims = analyses.last_run(workspace.db, dataset, "claims")
-    return linked, library.revision(workspace.db, "pictures"), claims and claims["number"]
+    return linked, library.revision(workspace.db, "pictures"), analyses.numbers(workspace.db, dataset, "claims")
 
 
 def in_dataset(workspace: Base, dataset: str) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from fauxward.core.results.claims import Summary
 from fauxward.core.statements import Statement, statement
 from fauxward.core.tables import EXACT_TIME
 from fauxward.graphdb import fact_checks, images
-from fauxward.workflows import claims, findings, pulling, sightings
+from fauxward.workflows import claims, clustering, clusters, findings, groups, pulling, sightings
 
 c = pl.col
 LEADING = 5
@@ -36,6 +36,7 @@ def of_dataset(workspace: Base, dataset: str) -> Summary:
     of_images, of_checks = _of_images(workspace, dataset, posts), fact_checks.count(workspace.db)
     found += [each for each in of_images if each["kind"] == "found_pictures"]
     limits += [each for each in of_images if each["kind"] != "found_pictures"]
+    found += _of_accounts(workspace, dataset)
     if of_checks:
         found.append(statement("found_matches", claims=listed["fact_check"].count(), fact_checks=of_checks))
     elif listed.height:
@@ -59,3 +60,12 @@ def _of_images(workspace: Base, dataset: str, posts: pl.DataFrame) -> list[State
             )
     counts = {"unfetched_images": unseen.height - failed, "failed_images": failed}
     return said + [statement(kind, count=count) for kind, count in counts.items() if count]
+
+
+def _of_accounts(workspace: Base, dataset: str) -> list[Statement]:
+    said = []
+    if (found := groups.tables(workspace, dataset)["groups"]).height:
+        said.append(statement("found_groups", groups=found.height, accounts=int(found["accounts"].sum())))
+    if large := int((clustering.stored(workspace, dataset)["cluster"].unique_counts() >= 10).sum()):
+        said.append(statement("found_clusters", clusters=large, edges=clusters.edges(workspace, dataset) or "edges"))
+    return said

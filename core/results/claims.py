@@ -45,7 +45,10 @@ class Claims(TypedDict):
 
 
 class Claim(TypedDict):
-    """`claim` is its row of the list. `curve` has the posts and the reach so far, `at` each time."""
+    """`claim` is its row of the list. `curve` has the posts and the reach so far, `at` each time.
+
+    `groups` are those that pushed it, and `clusters` those that it reached, in order, in a graph of `edges`.
+    """
 
     claim: Row
     first_post: Row | None
@@ -55,6 +58,9 @@ class Claim(TypedDict):
     questions: list[Row]
     pictures: list[Row]
     fact_checks: list[Row]
+    groups: list[Row]
+    clusters: list[Row]
+    edges: str | None
     posts: "pl.DataFrame"
     target: str
     labels: list[LabelEntry]

@@ -1,9 +1,13 @@
 """Loads, counts, queries, exports and erasures."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from fauxward.core.results.labels import Target
 from fauxward.core.values import Row
+
+Exportable: TypeAlias = Literal[
+    "posts", "comments", "claims", "images", "fact-checks", "users", "spreaders", "groups", "acts", "labels", "missing"
+]
 
 
 class Route(TypedDict, total=False):

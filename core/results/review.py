@@ -80,10 +80,15 @@ class Profile(TypedDict):
 
 
 class User(Profile, Judgements):
-    """`evidence` has the words of the `reasons`."""
+    """`evidence` has the words of the `reasons`. `record` sums up the claims that it `spread`."""
 
     id: str
     evidence: list[str]
     reasons: list[Statement]
     activity: "pl.DataFrame"
+    record: Row | None
+    spread: "pl.DataFrame"
+    cluster: int | None
+    group: Row | None
+    rests_on: str | None
     rests_on_neighbours: bool

@@ -48,6 +48,8 @@ class AnalysisRun(Inputs):
 
     findings: NotRequired[str]
     base: NotRequired[int]
+    edges: NotRequired[str]
+    size: NotRequired[int]
     analysis: str
     version: int
     number: int

@@ -20,7 +20,7 @@ def start(title: str, *arguments: str, **options: Any) -> None:
     ui.workspace().start_in_background(title, ui.dataset(), [arguments[0], *flags, "--", *arguments[1:]])
 
 
-def analyse_button() -> None:
+def _analyse_button() -> None:
     running = any(
         each["running"] and each["command"] == "analyse" and each["dataset"] == ui.dataset()
         for each in ui.workspace().in_background()
@@ -29,6 +29,15 @@ def analyse_button() -> None:
     st.button(
         "Analyse", type="primary", disabled=running, on_click=start, args=arguments, kwargs={"dataset": ui.dataset()}
     )
+
+
+def offer_analysis(what_for: str) -> bool:
+    """Returns whether the data as it is now has been analysed."""
+    watch("analyse")
+    if not (is_analysed := ui.workspace().is_analysed(ui.dataset())):
+        st.info(f"The data as it is now has not been analysed. {what_for}")
+        _analyse_button()
+    return is_analysed
 
 
 def watch(only: str | None = None, *, told: bool = False) -> None:

@@ -64,6 +64,12 @@ def table(rows: pl.DataFrame | Sequence[Mapping[str, Any]], **options: Any) -> A
     return st.dataframe(rows.with_columns(pl.col(long).cast(pl.String)), hide_index=True, placeholder="", **options)
 
 
+def choose_row(rows: Sequence[Mapping[str, Any]], page: str, column: str, key: str) -> None:
+    """A table in which choosing a row opens a page, at the id in one column."""
+    if chosen := table(rows, key=key, on_select="rerun", selection_mode="single-row")["selection"]["rows"]:
+        go_to(page, id=rows[chosen[0]][column])
+
+
 def download(label: str, name: str, write: Callable[[Path], object], **options: Any) -> None:
     """The file is made only when it is asked for."""
 

@@ -7,7 +7,10 @@ from typing import Any
 
 import streamlit as st
 
+from fauxward.core.values import Arguments
 from fauxward.dashboard.components import access, ui
+
+ENCODINGS = ("utf-8", "cp1252", "utf-16", "gb18030")
 
 
 @contextmanager
@@ -20,6 +23,16 @@ def saved(uploads: list[Any]) -> Iterator[list[Path]]:
             path.parent.mkdir()
             path.write_bytes(upload.getbuffer())
         yield paths
+
+
+def table_options(key: str) -> Arguments:
+    """For fact-checks and known images."""
+    with st.popover("Options"):
+        return {
+            "encoding": st.selectbox("Encoding", ENCODINGS, accept_new_options=True, key=f"encoding {key}"),
+            "date_order": st.selectbox("Date order", ("dmy", "mdy"), None, key=f"dates {key}"),
+            "sheet": st.text_input("Sheet", key=f"sheet {key}") or None,
+        }
 
 
 @contextmanager

@@ -6,12 +6,13 @@ from functools import partial
 import plotly.graph_objects as go
 import streamlit as st
 
+from fauxward.core.results.accounts import carrier
 from fauxward.core.results.claims import Claim
 from fauxward.core.values import Row
 from fauxward.dashboard.components import judging, matches, pictures, ui
 from fauxward.output import figures
 
-MOST_LISTED, PICTURES = 2000, 10
+MOST_LISTED, PICTURES, CLUSTERS = 2000, 10, 10
 
 
 def show(id: str) -> None:
@@ -117,6 +118,23 @@ def _spread(found: Claim) -> None:
             "person",
             id=row["author"],
         )
+    for row in found["groups"]:
+        ui.link(
+            "groups",
+            f"Pushed by {row['id']}{' (known)' * row['known']}, of {row['accounts']:,} accounts",
+            "groups",
+            id=row["id"],
+        )
+    if found["clusters"]:
+        st.markdown(f"**Its way through the clusters,** in a graph of {found['edges']}")
+    for row in found["clusters"][:CLUSTERS]:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            when = f", from {row['first_seen']:%Y-%m-%d %H:%M} UTC" if row["first_seen"] else ""
+            st.text(f"Cluster {row['cluster']}: accounts {row['accounts']:,}{when}")
+            for each in row["carriers"]:
+                ui.link("user", carrier(each), "person", id=each["user"])
+    if (more := len(found["clusters"]) - CLUSTERS) > 0:
+        st.caption(f"It reached at least {more:,} more.")
 
 
 def _change(action: Callable[..., Claim], done: str) -> None:

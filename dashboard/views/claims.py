@@ -16,12 +16,8 @@ def show() -> None:
         return
     workspace, dataset = ui.workspace(), ui.dataset()
     st.title("Claims")
-    background.watch("analyse")
-    summary = workspace.summary(dataset)
-    if summary is None:
-        st.info("The data as it is now has not been analysed. That finds claims and denials, and needs no labels.")
-        background.analyse_button()
-    else:
+    background.offer_analysis("That finds claims and denials, and needs no labels.")
+    if summary := workspace.summary(dataset):
         _summary(summary)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox(

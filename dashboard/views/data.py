@@ -14,7 +14,6 @@ from fauxward.output import figures
 
 c = pl.col
 MAPPED = ("id", "parent_id", "thread_id", "author", "created_at", "text", "likes", "label", "group", "source", "target")
-ENCODINGS = ("utf-8", "cp1252", "utf-16", "gb18030")
 NONE = "(the file has none)"
 
 
@@ -71,7 +70,7 @@ def _options() -> Arguments:
             "format": st.selectbox("Format", ("users", "labels", "threads", "edges", "shares"), None, width=240),
             "target": st.text_input("Target of the label column", "label", width=240),
             "concern": st.text_input("Classes of concern", placeholder="the usual words", width=240),
-            "encoding": st.selectbox("Encoding", ENCODINGS, accept_new_options=True, width=240),
+            "encoding": st.selectbox("Encoding", uploads.ENCODINGS, accept_new_options=True, width=240),
             "date_order": st.selectbox("Date order", ("dmy", "mdy"), None, width=240),
             "timezone": st.text_input("Time zone", "UTC", width=240),
             "decimal": st.selectbox("Decimal mark", ("point", "comma"), None, width=240),
@@ -164,7 +163,7 @@ def _overview() -> None:
 def _import_labels() -> None:
     upload = st.file_uploader("A table with the columns id and label, and perhaps by, note and evidence")
     target = st.text_input("Target", placeholder="the one with most labels", width=300) or None
-    encoding = st.selectbox("Encoding of the table", ENCODINGS, accept_new_options=True, width=300)
+    encoding = st.selectbox("Encoding of the table", uploads.ENCODINGS, accept_new_options=True, width=300)
     new_class = st.checkbox("Allow new classes")
     if upload and st.button("Import", type="primary"):
         with uploads.saved([upload]) as paths:

@@ -15,10 +15,7 @@ def show() -> None:
         _load()
     if not loaded:
         return
-    background.watch("analyse")
-    if workspace.summary(dataset) is None:
-        st.info("The data as it is now has not been analysed, so some posts have not been matched.")
-        background.analyse_button()
+    background.offer_analysis("That matches its new posts.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = st.text_input("Search", key="about", bind="query-params", placeholder="words in any order", width=260)
         everything = st.toggle(f"All {loaded:,}", key="all", bind="query-params")
@@ -43,9 +40,10 @@ def _load() -> None:
         "or a table with the columns id and claim. They serve every dataset."
     )
     with uploads.chosen("fact-checks") as paths:
+        options = uploads.table_options("fact-checks")
         if paths and st.button("Load", type="primary"):
             with st.spinner("Loading, and matching the posts...", show_time=True):
-                done = ui.workspace().import_fact_checks(paths)
+                done = ui.workspace().import_fact_checks(paths, **options)
             counts = f"Added {done['added']:,}, updated {done['updated']:,}, unchanged {done['unchanged']:,}."
             left_out = (f"Left out: {count:,}, as {why}." for why, count in done["left_out"].items())
             st.session_state["loaded fact-checks"] = " ".join([counts, *left_out, *done["notes"]])

@@ -29,25 +29,19 @@ def show() -> None:
 
 def _next_step() -> None:
     background.watch("fetch-images", told=True)
-    background.watch("analyse")
+    background.offer_analysis("That finds which images show the same photograph.")
     summary = ui.workspace().summary(ui.dataset())
-    lacking = [each for each in summary["limits"] if each["kind"].endswith("_images")] if summary else []
-    if summary is None:
-        st.info("The data as it is now has not been analysed. That finds which images show the same photograph.")
-    elif lacking:
-        st.info(ui.literal(" ".join(each["text"] for each in lacking)))
-    with st.container(horizontal=True):
-        if summary is None:
-            background.analyse_button()
-        if summary is None or lacking:
-            with st.popover("Fetch images", icon=":material/cloud_download:"):
-                st.text("Each image's host learns this computer's address, and what is being looked at.")
-                retry = st.checkbox("Ask again for those that failed")
-                if st.button("Fetch them", type="primary"):
-                    background.start(
-                        f"Fetching the images of {ui.dataset()}", "fetch-images", dataset=ui.dataset(), retry=retry
-                    )
-                    st.rerun()
+    if lacking := [each["text"] for each in summary["limits"] if each["kind"].endswith("_images")] if summary else []:
+        st.info(ui.literal(" ".join(lacking)))
+    if lacking or not summary:
+        with st.popover("Fetch images", icon=":material/cloud_download:"):
+            st.text("Each image's host learns this computer's address, and what is being looked at.")
+            retry = st.checkbox("Ask again for those that failed")
+            if st.button("Fetch them", type="primary"):
+                background.start(
+                    f"Fetching the images of {ui.dataset()}", "fetch-images", dataset=ui.dataset(), retry=retry
+                )
+                st.rerun()
 
 
 def _list(*, clear: bool) -> None:
@@ -85,9 +79,10 @@ def _load_known() -> None:
     )
     with uploads.chosen("images") as paths:
         fetch = st.checkbox("Download those that a table gives by their address")
+        options = uploads.table_options("images")
         if paths and st.button("Load", type="primary"):
             with st.spinner("Loading and comparing...", show_time=True):
-                done = ui.workspace().import_images(paths, fetch=fetch)
+                done = ui.workspace().import_images(paths, fetch=fetch, **options)
             st.success(f"Added {done['added']:,} and updated {done['updated']:,}. Known images: {done['total']:,}.")
             for why, count in done["problems"].items():
                 st.warning(ui.literal(f"Left out: {count:,}, as {why}."))

@@ -93,6 +93,8 @@ def _reasons(reasons: list[Reason]) -> None:
     for reason in reasons:
         text = reason["text"] if reason["kind"] not in OF_REPLIERS else f"of those who replied, {reason['text']}"
         st.markdown(f"**{ui.literal(text[0].upper() + text[1:])}**")
+        if reason["kind"] == "coordinated":
+            ui.link("groups", reason["ids"][0], "groups", id=reason["ids"][0])
         for row in reason["quotes"][:QUOTED]:
             ui.quote(row)
 

@@ -1,9 +1,12 @@
 """What to review next."""
 
+from typing import get_args
+
 import streamlit as st
 
 from fauxward.core.rates import in_words
 from fauxward.core.results import review
+from fauxward.core.results.data import Exportable
 from fauxward.core.results.scores import ScoreRun
 from fauxward.core.values import Arguments, Row
 from fauxward.dashboard.components import judging, ui
@@ -121,9 +124,7 @@ def _export(kind: str, whose: Arguments) -> None:
     ending = EXPORTS[st.selectbox("Kind of file", list(EXPORTS))]
     what = st.selectbox(
         "Of",
-        [kind, "comments", "claims", "images", "fact-checks", "labels", "missing"]
-        if ending in ("csv", "xlsx", "parquet")
-        else [kind],
+        list(dict.fromkeys([kind, *get_args(Exportable)])) if ending in ("csv", "xlsx", "parquet") else [kind],
     )
     real = st.checkbox(
         "Use real account names", help="Otherwise accounts are pseudonymised, in mentions and links too."
@@ -193,6 +194,7 @@ def _card(item: Row, found: review.Queue, names: list[str], whose: Arguments) ->
                 item.get("created_at") and f"{item['created_at']:%Y-%m-%d}",
                 item.get("event") or item.get("community"),
                 item.get("reasons"),
+                item.get("rests_on") and f"its score rests on {item['rests_on']}",
             ]
             st.caption(f"{badges} {ui.literal(' · '.join(filter(None, about)))}")
             with st.container(horizontal=True):

@@ -20,14 +20,26 @@ def show() -> None:
         with words:
             st.text(user["properties"].get("name") or id)
             st.caption(f"Follows {user['follows']:,} and is followed by {user['followers']:,} in this dataset.")
-            for line in user["evidence"]:
+            for line in [*([user["record"]["text"]] if user["record"] else []), *user["evidence"]]:
                 st.markdown(f"- {ui.literal(line.capitalize())}.")
             if "replied to" in user["activity"]["act"]:
                 st.caption("Replying is not spreading: a reply to a false post may be its debunking.")
-            if not user["random"]:
-                ui.case_file(id, "user")
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if not user["random"]:
+                    ui.case_file(id, "user")
+                if group := user["group"]:
+                    ui.link(
+                        "groups",
+                        f"Acts together with {group['id']}{' (known)' * group['known']}",
+                        "groups",
+                        id=group["id"],
+                    )
+                if user["cluster"] is not None:
+                    st.caption(f"In cluster {user['cluster']}")
         with scored:
             judging.score_metric(user)
+            if user["rests_on"]:
+                st.caption(f"It rests on {user['rests_on']}.")
     if user["rests_on_neighbours"]:
         st.warning("This score rests on the user's neighbours alone, and on nothing that the user said or is.")
     judging.warnings(user)
@@ -35,13 +47,14 @@ def show() -> None:
     with around:
         _neighbourhood(id)
     with activity:
+        if user["spread"].height:
+            st.markdown("**The claims that it asserted or shared**")
+            shown = user["spread"].head(500).with_columns(pl.when(~c.claim.str.starts_with("post ")).then("claim"))
+            ui.choose_row(shown.to_dicts(), "post", "post", "spread")
         for act in ("wrote", "shared", "replied to"):
             if (rows := user["activity"].filter(c.act == act).drop("act").head(500)).height:
                 st.markdown(f"**{act.capitalize()}**")
-                if chosen := ui.table(rows, key=act, on_select="rerun", selection_mode="single-row")["selection"][
-                    "rows"
-                ]:
-                    ui.go_to("post", id=rows["id"][chosen[0]])
+                ui.choose_row(rows.to_dicts(), "post", "id", act)
         ui.table([{"attribute": name, "value": str(value)} for name, value in sorted(user["properties"].items())[:100]])
     with evidence:
         judging.evidence_panel(id, user)
@@ -61,7 +74,7 @@ def _neighbourhood(id: str) -> None:
         "id", keep="first", maintain_order=True
     )
     st.caption(
-        f"{nodes.height - 1:,} accounts, at most {EACH_WAY} each way from each. Click one to add its neighbours."
+        f"{nodes.height - 1:,} accounts and their follows, at most {EACH_WAY} each way. Click one to add its own."
     )
     clicked = ui.plot(drawing.small_network(nodes, edges), f"around {id} {len(opened)}", clickable=True)
     if clicked and clicked not in (id, *opened) and len(opened) < MOST_OPENED:

@@ -8,7 +8,7 @@ import polars as pl
 from fauxward.core.progress import progress
 from fauxward.core.tables import Array
 from fauxward.core.values import Arguments
-from fauxward.graphdb import erasure
+from fauxward.graphdb import clusters, erasure
 from fauxward.graphdb.columns import as_parameters, properties, read_nodes
 from fauxward.graphdb.cypher import EACH_NODE, types_where
 from fauxward.graphdb.database import Database, Write
@@ -92,8 +92,10 @@ def _unlink(write: Write, nodes: Nodes, rows: pl.DataFrame, node: Array) -> list
 
 def _drop_unused(db: Database, dataset: str, nodes: list[int]) -> None:
     """Delete those of the placeholders and former authors of which nothing is known any more."""
+    cluster = clusters.property_of(db, dataset)
     unused = (
-        f"{EACH_NODE} AND n.dataset = $dataset AND (n.placeholder OR n:User AND size(keys(n)) = 2) "
+        f"{EACH_NODE} AND n.dataset = $dataset "
+        f"AND (n.placeholder OR n:User AND all(key IN keys(n) WHERE key IN ['dataset', 'id', '{cluster}'])) "
         f"AND NOT (n)<--() AND NOT (n)-[:!({INCIDENTAL})]->() RETURN collect(id(n))"
     )
     while nodes and (found := db.value(unused, nodes=nodes, dataset=dataset)):

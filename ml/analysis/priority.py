@@ -15,8 +15,8 @@ LATELY = timedelta(hours=6)  # before the data's last post
 # Points, on the scale of log odds, for each unit of:
 BASE, DOUBT, CLAIM_DOUBT, STARTER_FALSE, STARTER_RUMOUR, DEBUNK = -2.0, 0.5, 2.0, 0.7, 0.7, -1.0
 REACH, PACE, GROWTH = 0.005, 0.05, 0.1
-# Set by hand, since no public data has pictures, fact-checks, replies and labels together.
-KNOWN_PICTURE, OLD_PICTURE, PICTURE_OF_CONCERN, OTHER_CLAIM, CHECKED = 2.5, 2.0, 1.5, 0.3, 1.5
+# Set by hand, since no public data has these, replies and labels together.
+KNOWN_PICTURE, OLD_PICTURE, PICTURE_OF_CONCERN, OTHER_CLAIM, CHECKED, COORDINATED = 2.5, 2.0, 1.5, 0.3, 1.5, 1.0
 DOUBT_ALONE = 3.5  # where starter-false, which hears the same replies, has given no score
 OUT_OF_DEPTH = 0.5  # the share of its say that a starter then keeps
 VIRAL = 0.7  # the share of the way to 100 that a reach of a million gives, whatever else; from none at ten thousand
@@ -25,6 +25,7 @@ WORTH_TELLING: dict[str, int | None] = dict.fromkeys(doubts.KINDS, 1) | {  # the
     "picture_earlier": 1,
     "picture_labelled": None,  # a class, and no count
     "picture_other_claim": 1,
+    "coordinated": 1,
     "accepted": 1,
     "checked": 1,
     "denies_claim": 1,
@@ -90,6 +91,7 @@ def review_priority(evidence: pl.DataFrame) -> pl.DataFrame:
         + pl.when(c.starter_false.is_null()).then(DOUBT_ALONE).otherwise(DOUBT) * c.doubt.sqrt()
         + CLAIM_DOUBT * c.claim_doubt.sqrt()
         + pl.when("denies").then(DEBUNK).otherwise(starters + seen_before + checked)
+        + COORDINATED * c.coordinated.is_not_null()
         + REACH * c.reach.log1p()
         + PACE * c.first_hour / (c.comments + doubts.QUIET)
         + GROWTH * c.growth.clip(1).log()

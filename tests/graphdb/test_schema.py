@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from helpers import declare, rows, threads
+from helpers import CASES, declare, rows, threads
 from photographs import photograph
 
 from fauxward import Workspace
@@ -67,6 +67,7 @@ def used(fresh, tmp_path):
         photograph(seed).save(tmp_path / f"{file}.png")
     (tmp_path / "media.csv").write_text(f"id,text,media\n{SECRET},Look {SECRET},{SECRET}.png\nlost,Lost,lost.gif\n")
     fresh.ingest(tmp_path / "media.csv", "used")
+    fresh.ingest(CASES / "analysis/same-link.csv", "used")
     fresh.import_images(tmp_path / "known.png")
     (tmp_path / "checks.csv").write_text("id,claim,verdict\nf1,The valley is burning,False\n")
     fresh.import_fact_checks(tmp_path / "checks.csv")
@@ -79,6 +80,7 @@ def used(fresh, tmp_path):
     fresh.label(claim, "genuine", "used", note=SECRET)
     first, second = (fresh.post(id, "used")["post"]["claim"] for id in ("post-001", "post-002"))
     fresh.set_side(fresh.merge_claims(first, second, "used")["claim"]["id"], ["post-002"], "used", denies=True)
+    fresh.mark_group(fresh.coordination("used")["groups"][0]["id"], note="A newsroom")
     fresh.accept_match(SECRET, "f1", "used", by=SECRET)
     fresh.reject_match("post-003", "f1", "used")
     fresh.set_stance("reply", "query", "used")
