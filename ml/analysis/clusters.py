@@ -14,7 +14,7 @@ BATCH = 4_000_000  # edges
 def assign(network: Network, seed: int = 0) -> Array:
     """Each user's cluster: 0 is the largest, and -1 is for a user with no edge to another.
 
-    It is the Louvain method with refinement at every level (NetworKit's PLM). As with Leiden, each cluster is connected.
+    It is Louvain with refinement at every level (NetworKit's PLM). As with Leiden, each cluster is connected.
     """
     import networkit
 

@@ -15,6 +15,7 @@ from fauxward.ml.coordination.pairs import neighbours
 from fauxward.ml.coordination.tails import log_choose
 
 SIZE_CLASSES = 4  # an allowance for having looked at occasions of every size
+SMALL = 5  # accounts; fewer must meet three times, and more twice
 c = pl.col
 
 
@@ -43,8 +44,11 @@ def by_chance(log: Log, occasions: Occasions, moments: Array, unseen: int = 0) -
     each = each.with_columns(log_expected=c.log_share + seatings + np.log(as_large))
     # The occasions come in any order, hence the factorial; one that chance explains is left out.
     surprise = c.log_expected.sort() - pl.int_range(1, pl.len() + 1).log()
-    groups = each.group_by("group").agg(
-        c("accounts", "choice").first(), surprise=surprise.cum_sum().min(), expected=c.log_expected.median().exp()
+    repeated = (c.len > 1).sum().over("group") >= pl.when(c.accounts < SMALL).then(3).otherwise(2)
+    groups = (
+        each.filter(repeated)
+        .group_by("group")
+        .agg(c("accounts", "choice").first(), surprise=surprise.cum_sum().min(), expected=c.log_expected.median().exp())
     )
     log_chance = c.surprise + c.choice - gammaln(groups["accounts"].to_numpy() + 1)
     return groups.select("group", "expected", log_chance=log_chance)

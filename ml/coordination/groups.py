@@ -1,5 +1,6 @@
 """Coordinated groups with their evidence."""
 
+from bisect import insort
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from fauxward.ml.coordination.acts import ACT
 from fauxward.ml.coordination.bursts import bursts
 from fauxward.ml.coordination.chance import by_chance, moments_by_size
 from fauxward.ml.coordination.growth import grown
-from fauxward.ml.coordination.log import Log
+from fauxward.ml.coordination.log import UNSEEN, Log
 from fauxward.ml.coordination.occasions import occasions_of
 from fauxward.ml.coordination.times import MINUTE, SECOND
 from fauxward.ml.coordination.timing import in_step_by_chance
@@ -22,6 +23,8 @@ WINDOWS = (5, 20, 60, 180, 600, 3600)  # seconds
 BURST_WINDOWS = WINDOWS[:3]
 LEVEL = 0.01  # the chance below which a group is reported, after allowing for the number of tests
 TIMING_LEVEL = 0.05
+BURST_LEVEL = 1e-5  # stricter, since one occasion rests on an assumption of how interest fades
+MOST_LOST = 0.75  # of its accounts, past which a candidate is only another view of stronger ones
 GROUP = pl.Schema(
     dict.fromkeys(("group", "accounts", "occasions", "window"), pl.Int64())
     | dict.fromkeys(("median_gap", "expected", "chance", "log10_chance"), pl.Float64())
@@ -53,7 +56,7 @@ def find(acts: pl.DataFrame) -> Groups:
     summaries, evidence = [], [EVIDENCE.to_frame()]
     if acts.height:
         log = Log.of(acts)
-        for number, candidate in enumerate(_without_overlap(log, _candidates(log))):
+        for number, candidate in enumerate(_strongest(log)):
             evidence.append(_evidence(log, candidate, number))
             summaries.append(_summary(log, candidate, evidence[-1]))
     behind = pl.concat(evidence)
@@ -61,26 +64,23 @@ def find(acts: pl.DataFrame) -> Groups:
     return Groups(members.sort("group", "user"), pl.DataFrame(summaries, GROUP), behind)
 
 
-def _candidates(log: Log) -> Iterator[_Candidate]:
+def _candidates(log: Log, moments: dict[int, Array]) -> Iterator[_Candidate]:
     for window, pairs in seeds.from_pairs(log, WINDOWS).items():
-        moments = moments_by_size(log, window)
         for group in pairs, seeds.from_crowds(log, window):
-            yield from _repeating(log, grown(log, group, window), window, moments)
+            yield from _repeating(log, grown(log, group, window), window, moments[window])
     for window in BURST_WINDOWS:
-        for acts, log_chance in bursts(log, window):
-            if (log_chance := log_chance + np.log(len(BURST_WINDOWS))) < np.log(LEVEL):
-                yield _Candidate(acts, np.zeros(len(acts), int), window, np.exp(log_chance), log_chance)
+        yield from _sudden(log, window)
 
 
 def _repeating(log: Log, group: Array, window: int, moments: Array) -> Iterator[_Candidate]:
     """The groups that meet more often than chance explains, and are more in step than fans are.
 
-    A group that is most of a small log meets no more often than the log's accounts do, so its timing alone must show it.
+    A group that is most of a small log meets no more often than is usual there, so its timing alone must show it.
     """
     occasions, windows = occasions_of(log, group, window), np.log(len(WINDOWS))
     if occasions.table.is_empty():
         return
-    promising = by_chance(log, occasions, moments, seeds.UNSEEN).filter(c.log_chance + windows < np.log(LEVEL))
+    promising = by_chance(log, occasions, moments, UNSEEN).filter(c.log_chance + windows < np.log(LEVEL))
     tested = by_chance(log, occasions, moments).join(promising, "group", "semi").sort("group")
     rows = occasions.acts.join(tested, "group", "semi", maintain_order="left").partition_by("group", as_dict=True)
     for number, expected, log_chance in tested.iter_rows():
@@ -93,13 +93,39 @@ def _repeating(log: Log, group: Array, window: int, moments: Array) -> Iterator[
             yield _Candidate(own["act"].to_numpy(), own["occasion"].to_numpy(), window, expected, log_chance + windows)
 
 
-def _without_overlap(log: Log, candidates: Iterator[_Candidate]) -> Iterator[_Candidate]:
-    """The strongest first, leaving out each that has an account of a stronger one."""
-    taken = np.zeros(len(log.activity), bool)
-    for candidate in sorted(candidates, key=lambda each: (round(each.log_chance, 6), each.window, each.acts[0])):
-        if not taken[users := log.user[candidate.acts]].any():
+def _sudden(log: Log, window: int) -> Iterator[_Candidate]:
+    """The accounts of each burst that chance does not explain, with whatever else they did together."""
+    for acts, log_chance in bursts(log, window):
+        if (log_chance := log_chance + np.log(len(BURST_WINDOWS))) < np.log(BURST_LEVEL):
+            own = occasions_of(log, _as_group(log, log.user[acts]), window).acts
+            yield _Candidate(own["act"].to_numpy(), own["occasion"].to_numpy(), window, np.exp(log_chance), log_chance)
+
+
+def _strongest(log: Log) -> Iterator[_Candidate]:
+    """The candidates in order of strength. One that loses accounts to a stronger one is tested again."""
+    moments = {window: moments_by_size(log, window) for window in WINDOWS}
+    waiting, taken = sorted(_candidates(log, moments), key=_weakest_first), np.zeros(len(log.activity), bool)
+    while waiting:
+        candidate = waiting.pop()
+        users = np.unique(log.user[candidate.acts])
+        if not taken[users].any():
             taken[users] = True
             yield candidate
+        elif taken[users].mean() <= MOST_LOST:
+            for rest in _repeating(
+                log, _as_group(log, users[~taken[users]]), candidate.window, moments[candidate.window]
+            ):
+                insort(waiting, rest, key=_weakest_first)
+
+
+def _weakest_first(candidate: _Candidate) -> tuple[float, int, int]:
+    return -round(candidate.log_chance, 6), -candidate.window, -candidate.acts[0]
+
+
+def _as_group(log: Log, users: Array) -> Array:
+    group = np.full(len(log.activity), -1)
+    group[users] = 0
+    return group
 
 
 def _evidence(log: Log, candidate: _Candidate, number: int) -> pl.DataFrame:

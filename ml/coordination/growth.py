@@ -2,21 +2,40 @@
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from fauxward.core.tables import Array, spans
-from fauxward.ml.coordination.log import Log
+from fauxward.ml.coordination.log import UNSEEN, Log
 from fauxward.ml.coordination.occasions import occasions_of
 from fauxward.ml.coordination.pairs import BATCH
-from fauxward.ml.coordination.seeds import UNSEEN
 from fauxward.ml.coordination.tails import log_poisson_tail
 
-ROUNDS = 8
+ROUNDS = 6
+REACH = 8  # how many of an account's next occasions each is compared with
 FALSE_MEMBERS = 0.05  # the share of a group that may be there by chance
 c = pl.col
 
 
 def grown(log: Log, group: Array, window: int) -> Array:
-    """Each account's group, or -1, once all have moved to the group that explains their acts best."""
+    """Each account's group, or -1."""
+    return _settled(log, _split(log, _settled(log, group, window), window), window)
+
+
+def _split(log: Log, group: Array, window: int) -> Array:
+    """Accounts stay together if they share two occasions, so that campaigns which once crossed paths come apart."""
+    visits = occasions_of(log, group, window).acts.select("user", "occasion").unique().sort("user", "occasion")
+    twos = pl.concat(
+        visits.with_columns(later=c.occasion.shift(-step)).filter(c.user == c.user.shift(-step))
+        for step in range(1, REACH + 1)
+    )
+    links = twos.select("user", first=c.user.min().over("occasion", "later")).to_numpy()
+    graph = sparse.coo_array((np.ones(len(links), bool), links.T), (len(group), len(group)))
+    part = sparse.csgraph.connected_components(graph, directed=False)[1]
+    return np.where(np.bincount(part)[part] > 1, part, -1)
+
+
+def _settled(log: Log, group: Array, window: int) -> Array:
+    """Move each account to the group that explains its acts best, or to none, until none moves."""
     for _ in range(ROUNDS):
         table, sizes = occasions_of(log, group, window).table, np.bincount(group + 1)[1:]
         if table.is_empty():

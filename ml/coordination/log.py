@@ -10,6 +10,7 @@ from fauxward.core.tables import Array, positions, spans
 from fauxward.ml.coordination.times import DAY, MINUTE, SECOND, milliseconds, rounded
 
 PAUSE, LONGEST_SITTING = 30 * SECOND, 5 * MINUTE
+UNSEEN = 10_000  # acts that the search assumes beside the log's, as a small log may hold little but a campaign
 
 
 @dataclass
@@ -48,6 +49,11 @@ class Log:
         return np.bincount(self.user)
 
     @cached_property
+    def popularity(self) -> Array:
+        """The number of acts on each thing."""
+        return np.bincount(self.thing)
+
+    @cached_property
     def by_user(self) -> Array:
         """The acts in the order of their accounts, and then of time."""
         keys = pl.DataFrame({"user": self.user, "time": self.time})
@@ -71,11 +77,14 @@ class Log:
     def acts_by(self, users: Array) -> Array:
         return np.sort(self.by_user[spans(self._first_of_user[users], self.activity[users])])
 
+    def acts_on(self, things: Array) -> Array:
+        return spans(np.searchsorted(self.thing, things), self.popularity[things])
+
     def kinds(self, acts: Array) -> Array:
         return self.acts["kind"].gather(self.row[acts]).to_numpy()
 
     def around(self, first: Array, last: Array, window: int) -> tuple[Array, Array]:
-        """Start and stop of the acts on the same thing, from `window` seconds before `first` to as long after `last`."""
+        """Start and stop of the thing's acts, from `window` seconds before the act `first` to as long after `last`."""
         start = np.searchsorted(self.clock, self.clock[first] - window * SECOND)
         return start, np.searchsorted(self.clock, self.clock[last] + window * SECOND, "right")
 

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 
 from fauxward.core.tables import Array
-from fauxward.ml.coordination.log import Log, changes
+from fauxward.ml.coordination.log import UNSEEN, Log, changes
 from fauxward.ml.coordination.tails import log_poisson_tail
 from fauxward.ml.coordination.times import SECOND
 
 CROWD = 100  # acts for each of the members', past which an occasion is not theirs
-NOTABLE = 0.001  # the chance of so many members, below which an occasion is theirs though most acts are others'
+SMALL = 3  # accounts
+NOTABLE = 0.05, 0.001  # for a small group and a larger: the chance of so many members among mostly others' acts
 c = pl.col
 
 
@@ -40,8 +41,9 @@ def occasions_of(log: Log, group: Array, window: int) -> Occasions:
     table = rows.group_by("occasion", maintain_order=True).agg(c.group.first(), own=pl.len(), present=c.user.n_unique())
     start, stop = log.around(acts[begins], acts[np.roll(begins, -1)], window)
     size, own, present, of = stop - start, table["own"].to_numpy(), table["present"].to_numpy(), of[begins]
-    quorum = np.where(np.bincount(group[members])[of] > 3, 3, 2)
-    share = np.bincount(group[members], log.activity[members])[of] / len(log)
-    notable = (2 * own > size) | (log_poisson_tail(present, size * share) < np.log(NOTABLE))
+    small = np.bincount(group[members])[of] <= SMALL
+    share = np.bincount(group[members], log.activity[members])[of] / (len(log) + UNSEEN)
+    notable = (2 * own > size) | (log_poisson_tail(present, size * share) < np.log(np.where(small, *NOTABLE)))
+    quorum = np.where(small, 2, 3)
     table = table.with_columns(start=start, size=size).filter((present >= quorum) & notable & (size <= CROWD * own))
     return Occasions(table, rows.join(table, "occasion", "semi", maintain_order="left"))

@@ -4,14 +4,13 @@ import numpy as np
 import polars as pl
 
 from fauxward.core.tables import Array, spans
-from fauxward.ml.coordination.log import Log, changes
+from fauxward.ml.coordination.log import UNSEEN, Log, changes
 from fauxward.ml.coordination.pairs import close_pairs, neighbours
 from fauxward.ml.coordination.tails import log_poisson_tail
 from fauxward.ml.coordination.times import SECOND
 
 NEAREST = 32
 PROMISING = 1e-4  # the chance of a pair, before allowing for the number of pairs
-UNSEEN = 10_000  # acts that are assumed beside the log's, since a small log may hold little but a campaign
 c = pl.col
 
 

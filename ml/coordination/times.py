@@ -13,7 +13,7 @@ CROWDED, TIMES_USUAL = 10, 20  # the accounts and things of one instant, and how
 
 def too_coarse(acts: pl.DataFrame) -> Array:
     """Which acts have a bare date (midnight in any zone), a bare hour, or the time at which they were collected."""
-    coarse: Array = (milliseconds(acts) % DAY == 0) | rounded(acts, QUARTER_HOUR) | _stamped_together(acts)
+    coarse: Array = (milliseconds(acts) % DAY == 0) | _to_the_hour(acts) | _stamped_together(acts)
     return coarse
 
 
@@ -30,6 +30,15 @@ def rounded(acts: pl.DataFrame, unit: int) -> Array:
 
 def milliseconds(acts: pl.DataFrame) -> Array:
     return acts["at"].dt.epoch("ms").to_numpy()
+
+
+def _to_the_hour(acts: pl.DataFrame) -> Array:
+    """Quarter hours stand for every zone's hours. A few of them among other whole minutes are only whole minutes."""
+    time, found = milliseconds(acts), rounded(acts, QUARTER_HOUR)
+    whole = time % MINUTE == 0
+    minutes = acts.select("thing", quarter=time % QUARTER_HOUR == 0).filter(whole)
+    found[whole] &= minutes.select(pl.col("quarter").mean().over("thing") > 0.5).to_series().to_numpy()
+    return found
 
 
 def _stamped_together(acts: pl.DataFrame) -> Array:
