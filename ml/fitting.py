@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from fauxward.core.progress import track
 from fauxward.core.tables import Array
@@ -25,7 +26,7 @@ def fit_step(
     features = features.fit((block for each in learners for block in each.blocks if not block.per_member), whole)
     members, parts = [], []
     for number, (train, val) in enumerate(track(pairs, f"Fitting {method.name}")):
-        own = replace(whole, train=train, val=val, seed=whole.seed * 100 + number)
+        own = replace(whole, y=split.labels(whole.y, train), train=train, val=val, seed=whole.seed * 100 + number)
         member, val_logits = _fit_member(learners, features, own)
         members.append(member)
         parts.append(val_logits)
@@ -35,6 +36,12 @@ def fit_step(
     calibrated = _calibrate(logits[:, used], rows[used], whole, concern, by_event=by_event)
     held_out = calibration.blend(calibrated["blend"], logits) if len(rows) else logits[0]
     return {"blocks": dict(features.fitted), "members": members, **calibrated}, held_out
+
+
+def inner_splits(split: Split, table: pl.DataFrame, outer: TrainingSplit, parts: int) -> list[TrainingSplit]:
+    """`outer.train` with each of its parts held out in turn, as `val`."""
+    pairs = split.validation(table, outer.y, outer.train, parts, outer.seed)
+    return [replace(outer, y=split.labels(outer.y, train), train=train, val=val) for train, val in pairs]
 
 
 def _fit_member(learners: list[Learner[Any]], shared: Features[Any], split: TrainingSplit) -> tuple[State, Array]:

@@ -1,7 +1,8 @@
 """A method fitted to labels: its blocks, its members, their blend and a threshold."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.features import posts
 from fauxward.ml.features.block import Features
 from fauxward.ml.features.texts import ENCODER, post_vectors
-from fauxward.ml.fitting import fit_step
+from fauxward.ml.fitting import fit_step, inner_splits
 from fauxward.ml.method import FEW_LABELS, Method
 from fauxward.ml.pretrained import ENGLISH
 from fauxward.ml.state import State, TrainingSplit, TrainOptions
@@ -82,10 +83,18 @@ class Model:
         if fold.val is not None and data.keeps_validation:
             pairs = [(fold.train, fold.val)]
         else:
-            count = method.members if len(rows) < PLENTY else 1
+            count = method.members if split.count(rows) < PLENTY else 1
             pairs = split.validation(data.table, visible, rows, count, options.seed)
         whole = TrainingSplit(
-            visible, rows, rows[:0], len(target.classes), options.seed, split.groups(data.table), options
+            visible,
+            rows,
+            rows[:0],
+            len(target.classes),
+            options.seed,
+            split.groups(data.table),
+            options,
+            partial(inner_splits, split, data.table),
+            split.derives_labels,
         )
         features, goes_on = Features(data, without=without), method.between and options.with_post
         own = replace(whole, options=replace(options, precision=None)) if goes_on else whole
@@ -130,14 +139,14 @@ class Model:
         features, members = Features(data, self.state["blocks"], without), self.state["members"]
         by_name = {each.name: each for each in self.method.learners}
         logits = np.zeros((len(members[0]["learners"]), len(rows), len(self.target.classes)))
-        for start in track(range(0, len(rows), CHUNK), "Scoring"):
+        # Member by member, so that what one has propagated over the graph is still kept for its next chunk.
+        for member, start in track(list(product(members, range(0, len(rows), CHUNK))), "Scoring"):
             some = np.arange(start, min(start + CHUNK, len(rows)))
-            for member in members:
-                own = features.with_fitted(member["blocks"])
-                for number, (name, state) in enumerate(member["learners"].items()):
-                    asked = some[data.has_evidence[rows[some]]] if by_name[name].needs_evidence else some
-                    if len(asked):
-                        logits[number, asked] += by_name[name].predict(state, own, rows[asked])
+            own = features.with_fitted(member["blocks"])
+            for number, (name, state) in enumerate(member["learners"].items()):
+                asked = some[data.has_evidence[rows[some]]] if by_name[name].needs_evidence else some
+                if len(asked):
+                    logits[number, asked] += by_name[name].predict(state, own, rows[asked])
         return calibration.blend(self.state["blend"], logits / len(members))
 
     def evidence(self, data: Subjects, without: str | None = None) -> State:

@@ -1,12 +1,13 @@
-"""Data for people's own PyG models: a graph a post, or the users' graph, whole or as stores for `NodeLoader`."""
+"""Data for people's own PyG models: a graph a post, the users' graph (also for `NodeLoader`), or the whole graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 import torch
 from torch import Tensor
-from torch_geometric.data import Data, EdgeAttr, EdgeLayout, FeatureStore, GraphStore, TensorAttr
+from torch_geometric.data import Data, EdgeAttr, EdgeLayout, FeatureStore, GraphStore, HeteroData, TensorAttr
 from torch_geometric.loader import NodeLoader
 from torch_geometric.sampler import BaseSampler, NodeSamplerInput, SamplerOutput
 
@@ -15,11 +16,13 @@ from fauxward.ml.data.batching import GraphSet
 from fauxward.ml.data.sampling import sample_edges
 from fauxward.ml.data.sharers import SharerData
 from fauxward.ml.data.threads import ThreadData
+from fauxward.ml.data.wholegraph import FOLLOWS, REPLIED_TO
 from fauxward.ml.features import sharers
 from fauxward.ml.features.attributes import fit_attributes, transform_attributes
 from fauxward.ml.features.block import Features
 from fauxward.ml.features.texts import lsa_vectors
 from fauxward.ml.features.threads import paper_graphs
+from fauxward.ml.linalg import degrees
 from fauxward.ml.state import TrainingSplit
 
 
@@ -56,9 +59,9 @@ def edge_index(network: Network) -> Array:
     return edges
 
 
-def user_tensors(network: Network, x: Array, y: Array) -> dict[str, Tensor]:
-    """The masks mark labelled users."""
-    split = network.users["split"].fill_null("train")
+def node_tensors(table: pl.DataFrame, x: Array, y: Array) -> dict[str, Tensor]:
+    """The masks mark the labelled rows of a table of users or posts."""
+    split = table["split"].fill_null("train")
     masks = {f"{part}_mask": (split == part).to_numpy() & (y >= 0) for part in ("train", "val", "test")}
     return {name: torch.from_numpy(values) for name, values in {"x": x, "y": y, **masks}.items()}
 
@@ -67,7 +70,26 @@ def user_graph(network: Network, x: Array, y: Array, edges: Array) -> Data:
     """`id` lists the users."""
     weights = {} if network.weights is None else {"edge_weight": torch.from_numpy(network.weights)}
     ids = network.users["id"].to_list()
-    return Data(edge_index=torch.from_numpy(edges), id=ids, **user_tensors(network, x, y), **weights)
+    return Data(edge_index=torch.from_numpy(edges), id=ids, **node_tensors(network.users, x, y), **weights)
+
+
+def hetero_graph(data: SharerData, follows: Network, y: Mapping[str, Array]) -> HeteroData:
+    """Users, posts and claims, each with `x` and `id`. `y` has the classes of users and of posts."""
+    assert data.whole
+    graph, claims = HeteroData(), data.whole.claims
+    statistics = sharers.own_statistics(Features(data).fit([sharers.attributes], _unlabelled(len(data))))
+    for kind, table, x in (("user", follows.users, user_features(follows)), ("post", data.table, statistics)):
+        graph[kind].update({"id": table["id"].to_list(), **node_tensors(table, x, y[kind])})
+    sizes = np.log1p(degrees(data.whole.posts_of_claims))
+    graph["claim"].update({"id": claims.to_list(), "x": torch.from_numpy(sizes)})
+    graph[FOLLOWS].edge_index = torch.from_numpy(edge_index(follows))
+    if follows.weights is not None:
+        graph[FOLLOWS].edge_weight = torch.from_numpy(follows.weights)
+    for edge_type, matrix in data.whole.activity.items():
+        graph[edge_type].edge_index = torch.from_numpy(np.array(matrix.nonzero(), np.int64))
+        if edge_type == REPLIED_TO:
+            graph[edge_type].edge_weight = torch.from_numpy(matrix.data)
+    return graph
 
 
 class UserFeatures(FeatureStore):  # type: ignore[misc]

@@ -1,7 +1,7 @@
 """What training is told, and the plain form of what it learns."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -25,7 +25,11 @@ class TrainOptions:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSplit:
-    """`y` is a class for each subject, and -1 outside `train` and `val`, so that no method can see a test label."""
+    """`y` is a class for each subject, and -1 outside `train` and `val`, so that no method can see a test label.
+
+    `inner_splits(split, parts)` holds out each part of a split's training rows in turn, in the way of the test. It is
+    for a learner that takes labels as inputs. `derived_labels` says that many subjects have their labels from one post.
+    """
 
     y: Array
     train: Array
@@ -34,6 +38,8 @@ class TrainingSplit:
     seed: int
     groups: Array  # subjects with the same number must not inform each other's training features
     options: TrainOptions = TrainOptions()
+    inner_splits: Callable[["TrainingSplit", int], list["TrainingSplit"]] = lambda split, parts: [split]
+    derived_labels: bool = False
 
     @classmethod
     def whole(cls, y: Array, classes: int, seed: int = 0) -> "TrainingSplit":

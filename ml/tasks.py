@@ -94,6 +94,7 @@ _LISTED = (
         data="sharers:subjects",
         methods={
             "ensemble": "sharers:ENSEMBLE",
+            "hetero": "hetero:SHARERS",
             "gcnn": "sharers:GCNN",
             "statistics": "sharers:STATISTICS",
             "majority": "majority:METHOD",
@@ -109,6 +110,7 @@ _LISTED = (
         data="users:users",
         methods={
             "ensemble": "users:METHOD",
+            "hetero": "hetero:USERS",
             "gcn": "gnn:GCN_METHOD",
             "sage": "gnn:SAGE_METHOD",
             "label-propagation": "plain_users:LABEL_PROPAGATION",

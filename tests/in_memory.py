@@ -42,7 +42,7 @@ class InMemory:
         root, depth = (each[posts.height :] for each in climb(np.append(np.full(posts.height, -1), parent)))
         return Threads(posts, comments.with_columns(post=root, depth=depth, parent=(parent - posts.height).clip(-1)))
 
-    def network(self, *, interactions):
+    def network(self, *, interactions, weights=False):
         users, edges = network_tables()["users"], network_tables()["edges"]
         ends = pl.DataFrame({end: positions(edges[end], users["id"]) for end in ("source", "target")})
         ends = ends.unique().filter(c.source != c.target).sort("source", "target")
@@ -55,6 +55,12 @@ class InMemory:
         rows = rows.unique(["user", "post"], keep="first", maintain_order=True)
         places = {"post": positions(rows["post"], posts["id"]), "user": positions(rows["user"], users["id"])}
         return rows.with_columns(**places, delay=pl.lit(None, pl.Int64)).sort("post", maintain_order=True)
+
+    def replying(self, posts, users):
+        return pl.DataFrame(schema={"post": pl.Int64, "user": pl.Int64})
+
+    def claims(self):
+        return pl.DataFrame(schema={"id": pl.String, "claim": pl.String, "denies": pl.Boolean})
 
 
 def trial(task, table=None, split=("random",), labels=None):

@@ -32,6 +32,17 @@ class OwnModelCommands(Base):
 
         return pyg_data.graphs(self, as_request(task, dataset, request), ids, hops, fan_out, weights)
 
+    def hetero_graph(
+        self, dataset: str, *, user_target: str | None = None, post_target: str | None = None, weights: bool = False
+    ) -> Any:
+        """The whole graph as one PyG `HeteroData`: users, posts and claims, with every kind of edge between them.
+
+        Users and posts have the classes of their target as `y`. With `weights`, follows have an `edge_weight`.
+        """
+        from fauxward.workflows import pyg_data
+
+        return pyg_data.hetero_graph(self, dataset, {"user": user_target, "post": post_target}, weights)
+
     def stores(self, dataset: str, *, target: str | None = None) -> tuple[Any, Any]:
         """PyG's `FeatureStore` and `GraphStore` for the dataset's users."""
         from fauxward.workflows import pyg_data

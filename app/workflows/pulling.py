@@ -67,7 +67,7 @@ def network(workspace: Base, dataset: str, *, weights: bool = False, always: boo
     A user is also linked to the authors that they replied to or shared: `always`, or where those links outnumber the
     follows, so that a few follows cannot stand for the whole graph.
     """
-    graph, rows = follows(workspace, dataset, weights=weights), users(workspace, dataset)
+    graph = follows(workspace, dataset, weights=weights)
     links = workspace.cache.get(
         dataset, "interactions", lambda: pull.pull_interactions(workspace.db, dataset, graph.users)
     )
@@ -76,6 +76,11 @@ def network(workspace: Base, dataset: str, *, weights: bool = False, always: boo
             dataset, f"all links {weights}", lambda: _joined(graph, Network(graph.users, **links))
         )
         graph = Network(graph.users, **joined)
+    return with_attributes(workspace, dataset, graph)
+
+
+def with_attributes(workspace: Base, dataset: str, graph: Network) -> Network:
+    rows = users(workspace, dataset)
     if not rows["node"].equals(graph.users["node"]):  # someone wrote in between
         rows = graph.users.join(rows.drop("id"), on="node", how="left", maintain_order="left")
     return replace(graph, users=rows)
@@ -103,6 +108,14 @@ def spreading(workspace: Base, dataset: str, posts_: pl.DataFrame, users: pl.Dat
         return {"rows": pull.pull_spreading(workspace.db, posts(workspace, dataset)["node"].to_numpy())}
 
     return as_rows(workspace.cache.get(dataset, "spreading", read)["rows"], posts_, users)
+
+
+def replying(workspace: Base, dataset: str, posts_: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
+    """For each comment, the `post` of its thread and the `user` who wrote it, as rows of the given tables."""
+    found = threads(workspace, dataset)
+    post = positions(found.posts["id"], posts_["id"])[found.comments["post"].to_numpy()]
+    rows = pl.DataFrame({"post": post, "user": positions(found.comments["author"], users["id"])})
+    return rows.filter(pl.col("post") >= 0, pl.col("user") >= 0)
 
 
 def as_rows(rows: pl.DataFrame, posts_: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """PyG data for people's own models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,9 @@ from fauxward.core.tables import Array, Network, positions
 from fauxward.graphdb.read import network as pull
 from fauxward.graphdb.read.threads import pull_posts
 from fauxward.ml import pyg
+from fauxward.ml.data.sharers import SharerData
 from fauxward.ml.data.usergraph import UserGraph
+from fauxward.ml.data.wholegraph import WholeGraph
 from fauxward.ml.tasks import TASKS
 from fauxward.workflows import labelling, pulling, trials
 from fauxward.workflows.subjects import Pulled, Request, subjects_of, without_labels
@@ -43,6 +45,20 @@ def graphs(workspace: Base, request: Request, ids: Sequence[str] | None, hops: i
     return make(data, classes_of(workspace, request, data.table))
 
 
+def hetero_graph(workspace: Base, dataset: str, targets: Mapping[str, str | None], weights: bool) -> Any:
+    """`targets` names that of each type of node, `user` and `post`. Shares and replies are no follows here."""
+    workspace.db.require(dataset)
+    tables = Pulled(workspace, dataset, learning=True)
+    follows = pulling.with_attributes(workspace, dataset, pulling.follows(workspace, dataset, weights=weights))
+    follows = without_labels(workspace, dataset, follows)
+    whole = WholeGraph(UserGraph(follows), tables, interactions=False)
+    y = {
+        "user": classes_of(workspace, Request("users", dataset, targets["user"]), follows.users),
+        "post": classes_of(workspace, Request("sharers", dataset, targets["post"]), whole.posts),
+    }
+    return pyg.hetero_graph(SharerData(whole.posts, whole.spreading, whole.graph, whole), follows, y)
+
+
 @dataclass(frozen=True)
 class AroundPosts(Pulled):
     """Only some posts, and the users who wrote or shared them."""
@@ -60,8 +76,8 @@ class AroundPosts(Pulled):
     def posts(self) -> pl.DataFrame:
         return self._posts
 
-    def network(self, *, interactions: bool) -> Network:
-        return _part(self.workspace, self.dataset, np.unique(self._spreading["user"]))
+    def network(self, *, interactions: bool, weights: bool = False) -> Network:
+        return _part(self.workspace, self.dataset, np.unique(self._spreading["user"]), weights)
 
     def spreading(self, posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
         return pulling.as_rows(self._spreading, posts, users)
@@ -108,7 +124,7 @@ def _part(workspace: Base, dataset: str, nodes: Array, weights: bool = False) ->
 def stores(workspace: Base, dataset: str, target: str | None) -> tuple[pyg.UserFeatures, pyg.FollowsStore]:
     network, x = _whole(workspace, dataset)
     y = classes_of(workspace, Request("users", dataset, target), network.users)
-    return pyg.UserFeatures(pyg.user_tensors(network, x, y)), pyg.FollowsStore(network)
+    return pyg.UserFeatures(pyg.node_tensors(network.users, x, y)), pyg.FollowsStore(network)
 
 
 def sampler(workspace: Base, dataset: str, fan_out: Sequence[int], directed: bool) -> pyg.NeighbourSampler:

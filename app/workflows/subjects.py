@@ -74,12 +74,21 @@ class Pulled:
             return posts
         return posts.join(found.select("id", "claim"), on="id", how="left", maintain_order="left")
 
-    def network(self, *, interactions: bool) -> Network:
-        network = pulling.network(self.workspace, self.dataset, always=interactions and self.always_interactions)
+    def network(self, *, interactions: bool, weights: bool = False) -> Network:
+        always = interactions and self.always_interactions
+        network = pulling.network(self.workspace, self.dataset, weights=weights, always=always)
+        if weights:
+            return replace(network, users=network.users.select("id", "node"))
         return without_labels(self.workspace, self.dataset, network) if self.learning else network
 
     def spreading(self, posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
         return pulling.spreading(self.workspace, self.dataset, posts, users)
+
+    def replying(self, posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
+        return pulling.replying(self.workspace, self.dataset, posts, users)
+
+    def claims(self) -> pl.DataFrame:
+        return pulling.claims(self.workspace, self.dataset)
 
 
 def shared_by_posts(workspace: Base, dataset: str) -> pl.DataFrame:

@@ -17,7 +17,8 @@ from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.evaluation.trial import Trial
 from fauxward.ml.model import Target
 from fauxward.ml.tasks import task_named
-from fauxward.ml.validation.splits import Fold, Split, choose_split
+from fauxward.ml.validation.splits import choose_split
+from fauxward.ml.validation.spreaders import SpreaderSplit, spreader_labels
 from fauxward.workflows import labelling, pulling
 from fauxward.workflows.subjects import Request, subjects_of
 
@@ -98,27 +99,16 @@ def _spreaders(workspace: Base, request: Request, data: Subjects) -> Trial:
     posts = pulling.posts(workspace, request.dataset, images_only=request.images_only)
     of_posts, label = labelled(workspace, replace(request, target=None), posts, "post")
     say(f"Taking as spreaders the users who wrote or shared a post labelled {' or '.join(of_posts.concern)}.")
-    rows = pulling.spreading(workspace, request.dataset, posts, data.table)
-    post, user = (rows[name].to_numpy()[label[rows["post"]] >= 0] for name in ("post", "user"))
-
-    def derive(some: Array) -> Array:
-        inside, y = np.isin(post, some), np.full(len(data), -1)
-        np.maximum.at(y, user[inside], of_posts.mask[label[post[inside]]].astype(int))
-        return np.where(data.has_evidence, y, -1)
-
-    target, y, folds = Target("spreader", ["regular", "spreader"], ["spreader"]), derive(np.flatnonzero(label >= 0)), []
+    posts, label = posts.filter(label >= 0), label[label >= 0]
+    post_split = choose_split(posts, label, request.split, request.group_by, of="post")
+    spreading = pulling.spreading(workspace, request.dataset, posts, data.table)
+    split, of_concern = SpreaderSplit.of(posts, post_split, spreading, data.has_evidence), of_posts.mask[label]
+    target, y = Target("spreader", ["regular", "spreader"], ["spreader"]), spreader_labels(split.members, of_concern)
     _require_two_classes(y, target, data)
-    for fold in choose_split(posts, label, request.split, request.group_by, of="post").folds(
-        posts, label, request.options.seed
-    ):
-        known = derive(fold.train if fold.val is None else np.append(fold.train, fold.val))
-        test = np.flatnonzero((known < 0) & (derive(fold.test) >= 0))
-        folds += [Fold(fold.name, np.flatnonzero(known >= 0), test, y=known)] if len(test) else []
-    first = np.full(len(data), -1)
-    first[user[::-1]] = post[::-1]
-    data.table = data.table.with_columns(post=posts["id"].gather(pl.Series(first).replace(-1, None)))
+    folds = split.user_folds(post_split.folds(posts, label, request.options.seed), of_concern)
+    data.table = data.table.with_columns(post=posts["id"].gather(pl.Series(split.first_post).replace(-1, None)))
     if len({label for fold in folds for label in np.unique(y[fold.test])}) < 2:
         raise InputError(
             "Too few users have all their posts in one held-out fold: there are not two classes to test on."
         )
-    return Trial(data, target, y, Split("group", "post"), folds, request.options)
+    return Trial(data, target, y, split, folds, request.options)

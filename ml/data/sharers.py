@@ -11,6 +11,7 @@ from fauxward.core.tables import Array, positions, spans
 from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.data.tables import Tables
 from fauxward.ml.data.usergraph import UserGraph
+from fauxward.ml.data.wholegraph import WholeGraph
 from fauxward.ml.linalg import pattern
 from fauxward.ml.state import State
 
@@ -19,12 +20,18 @@ EDGE_CHUNK = 10_000_000
 
 
 class SharerData(Subjects):
-    """`spreading` has a row for each post and user (`post`, `user`, `wrote`, `delay`), sorted by post."""
+    """`spreading` has a row for each post and user (`post`, `user`, `wrote`, `delay`), sorted by post.
+
+    `anchor` is each post's row in the `whole` graph. For an explanation's variants, `kept` has their users.
+    """
 
     groups = ("attributes", "timing", "graph", "embedding", "labels")
 
-    def __init__(self, posts: pl.DataFrame, spreading: pl.DataFrame, graph: UserGraph) -> None:
-        self.spreading, self.graph = spreading, graph
+    def __init__(
+        self, posts: pl.DataFrame, spreading: pl.DataFrame, graph: UserGraph, whole: WholeGraph | None = None
+    ) -> None:
+        self.spreading, self.graph, self.whole, self.anchor = spreading, graph, whole, np.arange(posts.height)
+        self.kept: sparse.csr_array | None = None
         self.post, self.user = spreading["post"].to_numpy(), spreading["user"].to_numpy()
         self.starts = np.searchsorted(self.post, np.arange(posts.height + 1))
         self.members = pattern(self.starts, self.user, len(graph))  # posts by users
@@ -56,11 +63,11 @@ class SharerData(Subjects):
     def variants(self, row: int, kept: sparse.csr_array, *, alone: bool) -> Iterator[tuple["SharerData", Array]]:
         copy, member = kept.nonzero()
         spreading = self.spreading.filter(c.post == row)[member].with_columns(post=copy)
-        data = SharerData(self.table[np.full(kept.shape[0], row)], spreading, self.graph)
-        data.posts_of = self.posts_of
+        data = SharerData(self.table[np.full(kept.shape[0], row)], spreading, self.graph, self.whole)
+        data.posts_of, data.anchor, data.kept = self.posts_of, np.full(len(data), self.anchor[row]), data.members
         yield data, np.arange(kept.shape[0])
 
 
 def subjects(tables: Tables, ids: Sequence[str] | None) -> SharerData:
-    graph, posts = UserGraph(tables.network(interactions=False)), tables.posts()
-    return SharerData(posts, tables.spreading(posts, graph.users), graph)
+    whole = WholeGraph(UserGraph(tables.network(interactions=False)), tables, interactions=False)
+    return SharerData(whole.posts, whole.spreading, whole.graph, whole)

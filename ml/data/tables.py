@@ -25,7 +25,16 @@ class Tables(Protocol):
 
     def posts(self) -> pl.DataFrame: ...
 
-    def network(self, *, interactions: bool) -> Network:
-        """With `interactions`, replies and shares link users however many follows there are."""
+    def network(self, *, interactions: bool, weights: bool = False) -> Network:
+        """With `interactions`, replies and shares link users however many follows there are.
+
+        With `weights`, the edges have theirs, and the users need have only `id` and `node`.
+        """
 
     def spreading(self, posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame: ...
+
+    def replying(self, posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
+        """For each comment, the `post` of its thread and the `user` who wrote it, as rows of these tables."""
+
+    def claims(self) -> pl.DataFrame:
+        """For each post that has a claim: its `id`, the `claim`, and whether it `denies` it."""

@@ -14,6 +14,7 @@ from fauxward.core.tables import Array, positions
 from fauxward.ml.data.subjects import Subjects
 from fauxward.ml.data.tables import Tables
 from fauxward.ml.data.usergraph import UserGraph
+from fauxward.ml.data.wholegraph import WholeGraph
 from fauxward.ml.linalg import pattern
 from fauxward.ml.state import State
 from fauxward.ml.text import language
@@ -32,9 +33,16 @@ class UserData(Subjects):
     groups: tuple[str, ...] = ("attributes", "embedding", "labels", "graph")
     keeps_validation = True
 
-    def __init__(self, graph: UserGraph, posts: pl.DataFrame | None = None, vector_folder: Path | None = None) -> None:
+    def __init__(
+        self,
+        graph: UserGraph,
+        posts: pl.DataFrame | None = None,
+        vector_folder: Path | None = None,
+        whole: WholeGraph | None = None,
+    ) -> None:
         self.graph, self.vector_folder, self.of_posts, users = graph, vector_folder, posts is not None, graph.users
-        self._rewired: sparse.csr_array | None = None
+        self.whole = whole
+        self.kept: sparse.csr_array | None = None  # the neighbours of an explanation's variants
         has_attribute = pl.any_horizontal(pl.repeat(False, pl.len()), pl.col(attribute_names(users)).is_not_null())
         known = users.select(has_attribute).to_series().to_numpy() | (graph.degree[:, 0] > 0)
         if posts is None:
@@ -60,8 +68,8 @@ class UserData(Subjects):
 
     def neighbours(self, rows: Array) -> sparse.csr_array:
         """A row a subject, a column a user."""
-        if self._rewired is not None:
-            return self._rewired[rows]
+        if self.kept is not None:
+            return self.kept[rows]
         anchors = self.anchor[rows]
         if not (anchors >= 0).any():
             return sparse.csr_array((len(rows), len(self.graph)), dtype=bool)
@@ -93,14 +101,15 @@ class UserData(Subjects):
 
     def variants(self, row: int, kept: sparse.csr_array, *, alone: bool) -> Iterator[tuple["UserData", Array]]:
         view, columns = self.among(np.full(kept.shape[0], row)), self.neighbours(np.array([row])).indices
-        view._rewired = pattern(kept.indptr, columns[kept.indices], len(self.graph))
+        view.kept = pattern(kept.indptr, columns[kept.indices], len(self.graph))
         yield view, np.arange(kept.shape[0])
 
 
 def users(tables: Tables, ids: Sequence[str] | None) -> UserData:
-    data = UserData(UserGraph(tables.network(interactions=True)))
+    whole = WholeGraph(UserGraph(tables.network(interactions=True)), tables, interactions=True)
+    data = UserData(whole.graph, whole=whole)
     if tables.images_only:
-        return data.among(np.unique(tables.spreading(tables.posts(), data.graph.users)["user"]))
+        return data.among(np.unique(whole.spreading["user"]))
     return data
 
 

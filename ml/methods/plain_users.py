@@ -40,9 +40,8 @@ def _own_attributes(features: Features[UserData], rows: Array) -> Array:
     return np.hstack([features.data.own(attributes(features), rows), np.zeros((len(rows), 1), np.float32)])
 
 
-LABEL_PROPAGATION = Method(
-    "label-propagation", (Learner("label-propagation", lambda features, split: {}, _propagate, (known_rows, labels)),)
-)
+PROPAGATION = Learner("label-propagation", lambda features, split: {}, _propagate, (known_rows, labels))
+LABEL_PROPAGATION = Method("label-propagation", (PROPAGATION,))
 ATTRIBUTES = Method(
     "attributes",
     (

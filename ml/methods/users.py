@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from fauxward.core.tables import Array
+from fauxward.ml.data.usergraph import LARGE
 from fauxward.ml.data.users import UserData
 from fauxward.ml.estimators import trees
 from fauxward.ml.estimators.estimator import Estimator, learner
@@ -19,6 +20,7 @@ from fauxward.ml.features.block import Features
 from fauxward.ml.features.graph import known_rows
 from fauxward.ml.linalg import unit
 from fauxward.ml.method import Method
+from fauxward.ml.methods import hetero, plain_users
 from fauxward.ml.state import State, TrainingSplit
 
 MANY_LABELS = 4000
@@ -53,4 +55,10 @@ TOPICS = replace(
     learner("topics", linear(3), users.smooth_topics, users.attributes, users.topics),
     applies=lambda data, split: is_bag_of_words(data.graph.users),
 )
-METHOD = Method("ensemble", (*GRAPH_LEARNERS, TOPICS), members=5)
+# With labels from posts, the heads would learn each post's sharers by heart. The network's masks hide whole posts.
+HEADS = tuple(replace(each, applies=lambda data, split: not split.derived_labels) for each in GRAPH_LEARNERS)
+NETWORK = replace(hetero.FOR_USERS, applies=lambda data, split: split.derived_labels)
+PROPAGATION = replace(
+    plain_users.PROPAGATION, applies=lambda data, split: split.derived_labels or data.graph.adjacency.nnz < LARGE
+)
+METHOD = Method("ensemble", (*HEADS, TOPICS, PROPAGATION, NETWORK), members=5)

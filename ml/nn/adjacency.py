@@ -49,6 +49,10 @@ class Adjacency:
         weights = scale.index_select(0, rows) * scale.index_select(0, columns)
         return cls(starts, columns, weights, num_nodes, symmetric)
 
+    def first_rows(self, count: int) -> "Adjacency":
+        end = int(self.starts[count])
+        return Adjacency(self.starts[: count + 1], self.sources[:end], self.weights[:end], self.num_sources)
+
     def __matmul__(self, x: Tensor) -> Tensor:
         product: Tensor = _Product.apply(self, x)
         return product

@@ -1,6 +1,7 @@
 """Which subjects to test on, and which of the rest to validate on."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -29,6 +30,7 @@ class Fold:
 class Split:
     kind: str
     by: str | None = None
+    derives_labels: ClassVar[bool] = False  # whether many subjects have their labels from one post
 
     def __str__(self) -> str:
         return f"unseen {self.by}" if self.by else {"time": "latest 20%"}.get(self.kind, self.kind)
@@ -98,6 +100,14 @@ class Split:
             if all(set(y[some]) == set(y[rows]) for some in (checked, *(train for train, _ in pairs))):
                 return pairs
         return [(rows, rows[:0])]  # a class has a single example
+
+    def count(self, rows: Array) -> int:
+        """How many labels were given for these rows."""
+        return len(rows)
+
+    def labels(self, y: Array, train: Array) -> Array:
+        """`y`, in which the labels of the rows `train` owe nothing to those of the other rows."""
+        return y
 
     def calibrating(self, table: pl.DataFrame, y: Array, rows: Array) -> Array:
         """Which validation rows calibrate a model.

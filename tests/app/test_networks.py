@@ -131,3 +131,37 @@ def test_spreaders_from_posts_are_tested_only_on_held_out_posts(home, name, tmp_
     for fold in trial.folds:
         assert (fold.y[fold.test] == -1).all() and not set(fold.test) & set(fold.train)
     assert home.evaluate("users", name, method="label-propagation")["protocol"] == "unseen post"
+
+
+def test_the_whole_graph_is_pulled_and_learnt_with_replies_and_claims(home, name, tmp_path):
+    tables = network_tables()
+    for file in ("users", "edges", "posts", "shares"):
+        tables[file].write_csv(tmp_path / f"{file}.csv")
+    home.ingest(tmp_path, name)
+    home.train("sharers", name, name, method="hetero", evaluate=False)
+    (later := tmp_path / "later").mkdir()
+    (later / "posts.csv").write_text("id,parent_id,author,text\nnew,,newcomer,x\nc1,p1,u0,no\nc2,c1,u0,no\n")
+    (later / "shares.csv").write_text("user,post\n" + "".join(f"u{n},new\n" for n in range(1, 13, 2)))
+    home.ingest(later, name)
+    home.claims(name)
+
+    graph = home.hetero_graph(name, weights=True)
+    assert graph.validate()
+
+    def edges(source, relation, target):
+        return [(graph[source].id[a], graph[target].id[b]) for a, b in graph[relation].edge_index.T.tolist()]
+
+    assert dict(zip(edges("user", "follows", "user"), graph["follows"].edge_weight.tolist(), strict=True)) == EDGES
+    assert set(edges("user", "wrote", "post")) == {*tables["posts"]["author", "id"].rows(), ("newcomer", "new")}
+    assert ("u1", "new") in edges("user", "shared", "post")
+    assert (edges("user", "replied_to", "post"), graph["replied_to"].edge_weight.tolist()) == ([("u0", "p1")], [2])
+    stored = home.query("MATCH (p:Post {dataset: $d})-[:ASSERTS]->(c) RETURN p.id AS p, c.id AS c", {"d": name})
+    assert set(edges("post", "asserts", "claim")) == {(row["p"], row["c"]) for row in stored["rows"]} != set()
+    assert (int(graph["user"].train_mask.sum()), int(graph["post"].train_mask.sum())) == (150, 120)
+
+    home.score(name, name, output=tmp_path / "a.csv")
+    why = home.explain(name, "new", name)
+    assert why["concern"] == pytest.approx(pl.read_csv(tmp_path / "a.csv").filter(id="new")["concern"][0], abs=1e-4)
+    assert why["predicted"] == "false" and why["evidence"][0]["effect"] > 0
+    home.train("users", name, f"{name}-users", method="hetero", evaluate=False)
+    assert home.explain(f"{name}-users", "u301", name)["predicted"] == "spreader"

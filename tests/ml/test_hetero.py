@@ -106,7 +106,7 @@ def test_it_learns_explains_and_never_sees_a_test_label(task, monkeypatch):
     model, row = Model(method, found.target, state), int(fold.test[0])
     why = explain.explain(model, data, row)
     assert why["concern"] == pytest.approx(p[0, 0], abs=1e-4)
-    assert why["evidence"] and why["feature_groups"]["labels"]["share"] > 0, str(why)
+    assert why["evidence"] and why["feature_groups"]["labels"]["share"] > 0
 
 
 def test_random_labels_teach_it_nothing_although_they_are_its_inputs():
