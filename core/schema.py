@@ -463,6 +463,7 @@ FILES = (
     File("neo4j", "The workspace's own server; its graph is backed up and erased through Bolt"),
     File("cache", "Pulled tables", erasure="cleaned"),
     File("cache/vectors", "Encoded texts, which are kept by text and not by author", erasure="emptied"),
+    File("cache/fact-checks", "Encoded fact-checks"),
     File("cache/images", "What was computed of each image", erasure="cleaned"),
     File("rejected", "Records that a load rejected", erasure="cleaned"),
     File("tasks", "Logs and results of the dashboard's commands", erasure="cleaned"),

@@ -25,12 +25,14 @@ def _written(threads: Threads) -> pl.DataFrame:
         c.links.str.extract_all(r"\S+"), post=threads.posts["id"].gather(threads.comments["post"])
     )
     both = threads.posts.with_columns(post="id"), comments
-    rows = pl.concat(each.select("id", "post", "author", "text", "links", at=EXACT_TIME) for each in both)
-    return rows.drop_nulls("author").with_columns(is_post=c.id == c.post)
+    rows = pl.concat(
+        each.filter(~c.placeholder).select("id", "post", "author", "text", "links", at=EXACT_TIME) for each in both
+    )
+    return rows.with_columns(is_post=c.id == c.post)
 
 
 def items(workspace: Base, dataset: str) -> pl.DataFrame:
-    """The posts and comments that have an author. Only the threads that have changed are read again."""
+    """The posts and comments, but for placeholders. Only the threads that have changed are read again."""
 
     def pull() -> Json:
         return {"rows": _written(pulling.threads(workspace, dataset))}

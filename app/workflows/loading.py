@@ -147,6 +147,7 @@ def _prepare(
             "or of ids that the dataset lacks."
         )
     _describe_edges(records, sink)
+    _describe_images(records, sink)
     clashed = {sink.inputs[file] for file in plan.clashes["file"].unique()}
     described: list[Input] = [
         {"name": each["name"], "sha256": each["sha256"], "reading": reading, "clashes": number in clashed}
@@ -193,6 +194,14 @@ def _describe_edges(records: Records, sink: Sink) -> None:
             "Edges were taken to point from the first id to the second: the source follows the target "
             "(--reverse and --undirected change that)."
         )
+
+
+def _describe_images(records: Records, sink: Sink) -> None:
+    files = records.media.unique(["address", "image", "problem"])
+    if count := files["image"].drop_nulls().n_unique():
+        sink.note(f"Image files read: {count:,}.")
+    for problem, count in sorted(files["problem"].drop_nulls().value_counts().iter_rows()):
+        sink.note(f"Image files left out: {count:,}, as {problem}.")
 
 
 def _additions(plan: Plan, edges: list[int]) -> dict[str, int]:

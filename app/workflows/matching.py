@@ -53,12 +53,10 @@ def _matched(workspace: Base, dataset: str, posts: pl.DataFrame) -> pl.DataFrame
 
     rejected = matches.decided(workspace, dataset).filter(~c.accepted)
     spare = max(rejected["post"].unique_counts(), default=0)
-    rows = match(
-        posts, fact_checks.stored(workspace.db), Pulled(workspace, dataset).vector_folder, matches.NEAREST + spare
-    )
-    rows = rows.join(rejected, ["post", "fact_check"], "anti").with_columns(
-        c.likeness.round(3), c.rank.rank("ordinal").over("post").cast(pl.Int64)
-    )
+    checks, vectors = fact_checks.stored(workspace.db), Pulled(workspace, dataset).vector_folder
+    rows = match(posts, checks, vectors, matches.NEAREST + spare, workspace.folder("cache") / "fact-checks")
+    rows = rows.join(rejected, ["post", "fact_check"], "anti")
+    rows = rows.with_columns(c.likeness.round(3), c.rank.rank("ordinal").over("post").cast(pl.Int64))
     return rows.filter(c.rank <= matches.NEAREST).join(posts.select("digest", post="id"), "post")
 
 

@@ -45,15 +45,25 @@ MATCHES = pl.Schema(
 )
 
 
-def match(posts: pl.DataFrame, checks: pl.DataFrame, vector_folder: Path | None, nearest: int = 5) -> pl.DataFrame:
+def match(
+    posts: pl.DataFrame,
+    checks: pl.DataFrame,
+    vector_folder: Path | None,
+    nearest: int = 5,
+    checks_folder: Path | None = None,
+) -> pl.DataFrame:
     """The `nearest` fact-checks of each post that has words, as MATCHES. No post's rows depend on the other posts.
 
-    Dates have no say, since a rumour can come back years after it was checked.
+    Dates have no say, since a rumour can come back years after it was checked. With a `checks_folder`, the
+    fact-checks' vectors are cached apart from the posts', and so outlast an erasure.
     """
     texts = posts["text"].drop_nulls().unique(maintain_order=True)
     if texts.is_empty() or checks.is_empty():
         return MATCHES.to_frame()
-    search, found = _Search(checks, vector_folder), [MATCHES.to_frame().rename({"post": "text"})]
+    search, found = (
+        _Search(checks, vector_folder, checks_folder or vector_folder),
+        [MATCHES.to_frame().rename({"post": "text"})],
+    )
     for start in track(range(0, len(texts), CHUNK), "Matching fact-checks"):
         read = _read(texts[start : start + CHUNK]).filter(c.prose.str.contains(r"[\p{L}\p{N}]"))
         found += [search.nearest(some, nearest) for some in read.partition_by("english")]
@@ -78,21 +88,21 @@ def _in_english(prose: pl.Series) -> Array:
 class _Search:
     """Fact-checks, ready to be searched. An encoder reads them only when a post needs it."""
 
-    def __init__(self, checks: pl.DataFrame, vector_folder: Path | None) -> None:
+    def __init__(self, checks: pl.DataFrame, vector_folder: Path | None, checks_folder: Path | None) -> None:
         checks = checks.select(pl.col("id", "title", "claim").cast(pl.String).fill_null("")).sort("id")
         read = _read(checks["title"] + " " + checks["claim"])
         self.ids, self.prose, self.english = checks["id"], read["prose"], read["english"].to_numpy()
         title, claim = (stems_of(as_prose(checks[part]), self.english) for part in ("title", "claim"))
         self.words = WordIndex(title.list.concat(claim))
-        self.vector_folder = vector_folder
+        self.vector_folder, self.checks_folder = vector_folder, checks_folder
 
     @cached_property
     def english_vectors(self) -> Array:
-        return _english_vectors(self.prose, self.prose, self.vector_folder)
+        return _english_vectors(self.prose, self.prose, self.checks_folder)
 
     @cached_property
     def multilingual_vectors(self) -> Array:
-        return _multilingual_vectors(self.prose, self.vector_folder)
+        return _multilingual_vectors(self.prose, self.checks_folder)
 
     def nearest(self, posts: pl.DataFrame, count: int) -> pl.DataFrame:
         """The matches of posts that are all in English, or all not. Each post is given by its `text`."""
@@ -127,7 +137,7 @@ class _Search:
             yield MEANING * meaning + WORDS * words
 
 
-@lru_cache(3)
+@lru_cache(6)
 def _encoder(model: Pretrained, vector_folder: Path | None) -> Transformer:
     """Kept, because a tokenizer can take a second to load."""
     return Transformer(model, vector_folder)

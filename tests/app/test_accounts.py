@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import networkx
 import polars as pl
-from helpers import CASES, cli, cli_json, declare, rows
+from helpers import CASES, cli, cli_json, declare, network_tables, rows
 
 c = pl.col
 START = datetime(2024, 5, 1, tzinfo=UTC)
@@ -141,10 +141,18 @@ def test_a_record_counts_claims_and_neither_denials_nor_replies(load, home, name
 
 
 def test_a_score_that_rests_on_neighbours_alone_says_so_and_raises_no_alert(load, home, name, tmp_path):
-    load("source,target\nauthor,lurker\nlurker,author\n")
-    load("id,parent_id,author,text,label\np1,,author,The mayor has fled,false\n", "posts.csv")
-    home.write_scores("mine", name, "users", ["author", "lurker"], [[0.1, 0.9], [0.05, 0.95]], ["regular", "spreader"])
-    assert [home.user(id, name)["rests_on_neighbours"] for id in ("author", "lurker")] == [False, True]
-    assert [each["rests_on"] for each in home.queue(name, users=True)["items"] if each["id"] == "lurker"] == [
-        "its neighbours alone"
-    ]
+    tables = network_tables()
+    load(tables["users"].select("id", "label").write_csv(), "users.csv", format="users", target="spreader")
+    load(tables["edges"].write_csv(), "edges.csv")
+    load("id,parent_id,author,text,label\np1,,u201,The mayor has fled,false\nr1,p1,u203,Really,\n", "posts.csv")
+    home.train("users", name, name, method="label-propagation", target="spreader")
+    home.score(name, name)
+    assert [home.user(id, name)["rests_on_neighbours"] for id in ("u201", "u203")] == [False, True]
+    assert home.queue(name, users=True, text="u203", state="all")["items"][0]["rests_on"] == "its neighbours alone"
+    declare(home, name, f"{{step = 'alert', model = '{name}', threshold = 0, file = '{tmp_path / 'alerts'}'}}")
+    assert home.jobs_run(name)["steps"][0]["alerts"] == 1
+    alert = json.loads((tmp_path / "alerts").read_text(encoding="utf-8"))
+    assert alert["id"] == "u201" and "1 reviewed and 1 of concern" in alert["text"]
+    home.forget(name, user="u201")
+    assert not (tmp_path / "alerts").read_text(encoding="utf-8")
+    home.models(name, delete=True)

@@ -115,7 +115,8 @@ def test_a_persons_changes_outlast_later_runs(reused, files, load, home, name):
 
 
 def test_known_images_and_the_search_by_file(files, load, home, name):
-    load(NEW)
+    notes = load(NEW)["notes"]
+    assert "Image files read: 3." in notes and "Image files left out: 1, as the file is broken." in notes
     (files / "known.csv").write_text("image,note,date,verdict\nold.png,A flood at Ashby,2011-02-03,Miscaptioned\n")
     assert cli_json(home, "import-images", files / "known.csv")["added"] == 1
     assert home.import_images(files / "old.png").items() >= {"added": 0, "updated": 0, "total": 1}.items()

@@ -1,91 +1,21 @@
 """The dashboard in real Chromium."""
 
-import os
 import re
-import shutil
 import socket
-import subprocess
 import urllib.error
 import urllib.request
-from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
 
 import polars as pl
-import psutil
 import pytest
-from helpers import THREAD, cli, command, until
-from playwright.sync_api import expect, sync_playwright
+from browsing import button, choose, click_point, serving, visit
+from helpers import THREAD, cli, until
+from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from fauxward import Workspace
 from fauxward import demo as generator
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-expect.set_options(timeout=30_000)
-
-
-@contextmanager
-def serving(home, environment=None):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        url = f"http://127.0.0.1:{probe.getsockname()[1]}"
-
-    def answers():
-        with suppress(OSError):
-            return urllib.request.urlopen(f"{url}/_stcore/health").status
-
-    with subprocess.Popen(
-        command(home, "dashboard", "--port", url.rpartition(":")[2]), env=os.environ | (environment or {})
-    ) as server:
-        try:
-            until(answers)
-            yield url, psutil.Process(server.pid).children()[0]
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    """Requests to anywhere but the dashboard are recorded, and never sent."""
-    with browser.new_context(viewport={"width": 1400, "height": 1000}) as context:
-        page = context.new_page()
-        page.elsewhere = []
-        context.route(
-            re.compile(r"^https?://(?!127\.0\.0\.1:)"),
-            lambda route: (page.elsewhere.append(route.request.url), route.abort()),
-        )
-        yield page
-        expect(page.get_by_test_id("stException")).to_have_count(0)
-
-
-def button(page, name):
-    return (
-        page.get_by_role("button", name=re.compile(rf"^(\w+ icon |\w+ )?{re.escape(name)}$"))
-        .locator("visible=true")
-        .first
-    )
-
-
-def visit(page, name):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
-    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
-
-
-def choose(page, label, option):
-    page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).get_by_role("combobox").click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def click_point(page, trace=-2):
-    page.locator(".scatterlayer .trace").locator("visible=true").nth(trace).locator(".point").last.click(force=True)
 
 
 def test_from_a_file_to_a_case_file(page, fresh, tmp_path):
