@@ -165,12 +165,12 @@ def toolkit(messages, network, window):
 def our_pairs(acts, window):
     log = Log.of(acts)
     first, second = map(np.concatenate, zip(*close_pairs(log, window), strict=True))
-    distinct = pl.DataFrame({"pair": log.user[first].astype(np.int64) << 32 | log.user[second]})
-    kept = distinct["pair"].is_first_distinct().to_numpy()
+    kept = np.unique(log.user[first].astype(np.int64) << 32 | log.user[second], return_index=True)[1]
     return pl.DataFrame({"one": acts["user"][log.row[first[kept]]], "other": acts["user"][log.row[second[kept]]]})
 
 
 def in_common(ours, theirs):
+    ours = ours.select(one=pl.min_horizontal("one", "other"), other=pl.max_horizontal("one", "other"))
     return theirs.join(ours, ["one", "other"], "semi").height
 
 
@@ -237,8 +237,17 @@ def pairs():
 
 
 def words():
-    items = real_items("pheme-rnr-dataset").drop_nulls(["author", "at", "text"]).sort("at", "id")
-    items = items.filter(c.at.dt.date() == c.at.dt.date().mode().min()).head(6000)
+    """Few real tweets are copies at a size that the toolkit finishes, so generated near copies are added."""
+    random, items = np.random.default_rng(0), real_items("pheme-rnr-dataset").drop_nulls(["author", "at", "text"])
+    items = items.filter(c.text.str.replace_all(r"@\S*", "").str.contains(r"\S"))  # the toolkit fails on bare mentions
+    items = items.filter(c.at.dt.date() == c.at.dt.date().mode().min()).sort("at", "id").head(3000)
+    copied = items.sample(1000, seed=0).with_columns(
+        id="copy" + c.id,
+        author="copier" + c.id,
+        text="@someone " + c.text + " " + pl.Series(random.choice(["wow", "sad", "look", "!"], 1000)),
+        at=c.at + pl.duration(seconds=pl.Series(random.integers(1, 3000, 1000)), time_unit="ms"),
+    )
+    items = pl.concat([items, copied])
     took, ours = cpu_timed(lambda: our_pairs(acts_of(NO_SHARES, items).filter(kind="words"), 3600))
     _, computing, theirs = toolkit(items.select("text", "at", user="author", thing=None), "co_similar_tweet", 3600)
     row(f"Nearly the same words within an hour, {items.height} tweets", took, computing, 30)

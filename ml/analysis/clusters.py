@@ -7,7 +7,8 @@ from scipy import sparse
 
 from fauxward.core.tables import Array, Network
 
-MOST_EDGES = 30_000_000  # a larger graph is thinned to about this size
+MOST_EDGES = 80_000_000  # a larger graph is thinned to about this size
+SWEEPS = 5  # over the users at each level; later ones move few
 BATCH = 4_000_000  # edges
 
 
@@ -16,23 +17,18 @@ def assign(network: Network, seed: int = 0) -> Array:
 
     It is Louvain with refinement at every level (NetworKit's PLM). As with Leiden, each cluster is connected.
     """
-    import networkit
-
-    users, random = network.users.height, np.random.default_rng(seed)
-    place = random.permutation(users)  # the method visits users in this order
-    source, target, weight = _thinned(network, random)
-    if not len(source):
-        return np.full(users, -1)
-    one, other = place[source], place[target]
-    edges = sparse.csr_array((weight, (np.minimum(one, other), np.maximum(one, other))), (users, users)).tocoo()
-    ends = edges.row.astype(np.uint64), edges.col.astype(np.uint64)
-    graph = networkit.GraphFromCoo((edges.data, ends), users, weighted=True)
-    found = np.array(networkit.community.PLM(graph, refine=True, par="none").run().getPartition().getVector())
+    random = np.random.default_rng(seed)
+    place = random.permutation(network.users.height).astype(np.int32)  # the method visits users in this order
+    edges = _undirected(*_thinned(network, random), place)
+    if not edges.nnz:
+        return np.full(len(place), -1)
+    found = _louvain(edges)
     inside = found[edges.row] == found[edges.col]
     within = sparse.coo_array((edges.data[inside], (edges.row[inside], edges.col[inside])), edges.shape)
-    parts = sparse.csgraph.connected_components(within, directed=False)[1][place]
-    linked = np.bincount(source, minlength=users) + np.bincount(target, minlength=users) > 0
-    return _by_size(parts, linked)
+    parts = sparse.csgraph.connected_components(within, directed=False)[1]
+    linked = np.zeros(len(place), bool)
+    linked[edges.row] = linked[edges.col] = True
+    return _by_size(parts[place], linked[place])
 
 
 def modularity(network: Network, clusters: Array) -> float:
@@ -44,6 +40,22 @@ def modularity(network: Network, clusters: Array) -> float:
             strength += np.bincount(clusters[end] + 1, weight, len(strength))
     total = strength.sum()
     return float(2 * inside / total - ((strength / total) ** 2).sum()) if total else 0.0
+
+
+def _undirected(source: Array, target: Array, weight: Array, place: Array) -> sparse.coo_array:
+    """Each pair of users once, at their new places, with the sum of its edges' weights."""
+    one, other = place[source], place[target]
+    return sparse.csr_array((weight, (np.minimum(one, other), np.maximum(one, other))), (len(place),) * 2).tocoo()
+
+
+def _louvain(edges: sparse.coo_array) -> Array:
+    import networkit
+
+    ends = edges.row.astype(np.uint64), edges.col.astype(np.uint64)
+    graph = networkit.GraphFromCoo((edges.data, ends), edges.shape[0], weighted=bool(np.ptp(edges.data)))
+    del ends
+    method = networkit.community.PLM(graph, refine=True, par="none", maxIter=SWEEPS)
+    return np.array(method.run().getPartition().getVector(), np.int32)
 
 
 def _edges(network: Network) -> Iterator[tuple[Array, Array, Array]]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from fauxward.core.tables import Array, positions, spans
+from fauxward.core.tables import Array, spans
 from fauxward.ml.coordination.times import DAY, MINUTE, SECOND, milliseconds, rounded
 
 PAUSE, LONGEST_SITTING = 30 * SECOND, 5 * MINUTE
@@ -15,7 +15,7 @@ UNSEEN = 10_000  # acts that the search assumes beside the log's, as a small log
 
 @dataclass
 class Log:
-    """An entry an act, sorted by thing and time. Accounts and things are numbered in the order of their names."""
+    """An entry an act, sorted by thing and time. The numbers of accounts and things follow from their names alone."""
 
     acts: pl.DataFrame
     row: Array  # of `acts`
@@ -26,13 +26,12 @@ class Log:
 
     @classmethod
     def of(cls, acts: pl.DataFrame) -> "Log":
-        user, time, vague = _numbered(acts["user"]), milliseconds(acts), rounded(acts, MINUTE)
-        thing = _numbered(acts["kind"]).astype(np.int64) * acts.height + _numbered(acts["thing"])
+        user, time, vague = _numbered(acts["user"].hash()), milliseconds(acts), rounded(acts, MINUTE)
+        thing = _numbered(acts["thing"].hash() ^ acts["kind"].hash(1))
         if vague.any():
             time = time + vague * (pl.Series(time + user).hash() % MINUTE).to_numpy().astype(np.int64)
-        keys = pl.DataFrame({"thing": thing, "time": time, "user": user})
-        row = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
-        return cls(acts, row, user[row], np.cumsum(changes(thing[row]), dtype=np.int32) - 1, time[row], vague[row])
+        row = _in_order(thing, _numbered(time), user)
+        return cls(acts, row, user[row], thing[row], time[row], vague[row])
 
     def __len__(self) -> int:
         return len(self.user)
@@ -55,18 +54,18 @@ class Log:
 
     @cached_property
     def by_user(self) -> Array:
-        """The acts in the order of their accounts, and then of time."""
-        keys = pl.DataFrame({"user": self.user, "time": self.time})
-        return keys.select(pl.arg_sort_by(keys.columns, maintain_order=True)).to_series().to_numpy().astype(np.int32)
+        """The acts in the order of their accounts."""
+        return _in_order(self.user)
 
     @cached_property
     def sitting(self) -> Array:
         """A number for what an account did in one go, such as a post's link and its words. It counts only once."""
-        time = self.time[self.by_user]
-        begins = changes(self.user[self.by_user]) | (np.diff(time, prepend=0) > PAUSE)
+        order = _in_order(self.user, _numbered(self.time))
+        time = self.time[order]
+        begins = changes(self.user[order]) | (np.diff(time, prepend=0) > PAUSE)
         since = time - time[begins][np.cumsum(begins) - 1]
         sitting = np.empty(len(self), np.int32)
-        sitting[self.by_user] = np.cumsum(begins | changes(since // LONGEST_SITTING))
+        sitting[order] = np.cumsum(begins | changes(since // LONGEST_SITTING))
         return sitting
 
     @cached_property
@@ -101,5 +100,13 @@ def changes(values: Array) -> Array:
     return differs
 
 
-def _numbered(names: pl.Series) -> Array:
-    return positions(names, names.unique().sort()).astype(np.int32)
+def _numbered(values: pl.Series | Array) -> Array:
+    return np.unique(values, return_inverse=True)[1].astype(np.int32)
+
+
+def _in_order(*keys: Array) -> Array:
+    """The rows, sorted by the first key and then the next. Sorting a key joined to its row beats `lexsort` by far."""
+    order = place = np.arange(len(keys[0]), dtype=np.int32)
+    for key in reversed(keys):
+        order = order[np.sort(key[order].astype(np.int64) << 32 | place).astype(np.int32)]
+    return order

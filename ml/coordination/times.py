@@ -18,14 +18,20 @@ def too_coarse(acts: pl.DataFrame) -> Array:
 
 
 def rounded(acts: pl.DataFrame, unit: int) -> Array:
-    """Which acts fall on a whole unit, along with more acts on their thing than exact times would."""
-    whole = milliseconds(acts) % unit == 0
-    marked = acts.select("thing", whole=whole)
-    counts = marked.join(marked.filter("whole"), "thing", "semi").group_by("thing").agg(pl.sum("whole"), pl.len())
+    """Which acts fall on a whole unit, along with more acts on their thing than exact times would.
+
+    If the log as a whole has no more such acts than chance gives, a thing needs stronger evidence.
+    """
+    whole, rate = milliseconds(acts) % unit == 0, SECOND / unit
+    level = (
+        UNLIKELY if special.bdtrc(whole.sum() - 1, len(whole), rate) < UNLIKELY**2 else UNLIKELY / max(len(whole), 1)
+    )
+    counts = acts.filter(whole).group_by("thing").len("whole").filter(pl.col("whole") > 1)
+    counts = acts.select("thing").join(counts, "thing").group_by("thing", "whole").len()
     hits, trials = counts["whole"].to_numpy().astype(int), counts["len"].to_numpy().astype(int)
-    things = counts["thing"].filter((hits > 1) & (special.bdtrc(hits - 1, trials, SECOND / unit) < UNLIKELY))
-    found: Array = whole & acts["thing"].is_in(things.implode()).to_numpy()
-    return found
+    things = counts["thing"].filter(special.bdtrc(hits - 1, trials, rate) < level)
+    whole[whole] = acts["thing"].filter(whole).is_in(things.implode()).to_numpy()
+    return np.asarray(whole)
 
 
 def milliseconds(acts: pl.DataFrame) -> Array:

@@ -44,7 +44,7 @@ def _leads(log: Log, acts: Array, turnout: float, window: int) -> tuple[Array, A
     """The leading acts, with the number of members and of their acts on the thing of each.
 
     They are chosen without regard to what was in step: on each thing that drew over half of the group's usual
-    `turnout`, at whatever time, the first member by name leads.
+    `turnout`, at whatever time, the member with the lowest number leads.
     """
     own = pl.DataFrame({"act": acts, "user": log.user[acts], "thing": log.thing[acts], "sitting": log.sitting[acts]})
     own = own.with_columns(drawn=c.user.n_unique().over("thing"), done=pl.len().over("thing")).cast(pl.Int64)

@@ -142,11 +142,11 @@ def test_the_pair_search_agrees_with_brute_force(rows, window, batch):
     with patch.object(pairs, "BATCH", batch):
         first, second = map(np.concatenate, zip(*pairs.close_pairs(log, window), strict=True))
     wanted = [
-        (i, j) if a[0] < b[0] else (j, i)
+        [i, j]
         for (i, a), (j, b) in combinations(enumerate(rows), 2)
         if a[0] != b[0] and a[1] == b[1] and abs(a[2] - b[2]) <= window
     ]
-    assert sorted(zip(log.row[first], log.row[second], strict=True)) == sorted(wanted)
+    assert sorted(map(sorted, zip(log.row[first], log.row[second], strict=True))) == sorted(wanted)
 
 
 def test_a_crowd_takes_linear_work_and_is_no_group(random):
