@@ -18,8 +18,6 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from fauxward.ml import explain
-from fauxward.ml.data.usergraph import UserGraph
-from fauxward.ml.data.users import UserData
 from fauxward.ml.evaluation.trial import Trial, predict
 from fauxward.ml.state import TrainOptions
 from fauxward.ml.tasks import TASKS
@@ -28,7 +26,7 @@ from fauxward.ml.text.texts import Texts
 from fauxward.ml.validation import metrics
 from fauxward.ml.validation.splits import Fold, Split
 from fauxward.workflows import pulling, trials
-from fauxward.workflows.subjects import Request
+from fauxward.workflows.subjects import Pulled, Request
 
 
 def show(title, trial, y_pred, p, development=None):
@@ -138,14 +136,22 @@ def wico():
         trial = replace(
             base, folds=base.split.folds(base.data.table, base.y, seed, 10), options=TrainOptions(seed=seed)
         )
-        for method in ("ensemble", "gcnn", "statistics"):
+        for method in ("ensemble", "hetero", "gcnn", "statistics"):
             run(f"WICO authors unseen, seed {seed}", "sharers", trial, method, development)
 
 
 def spreaders():
     trial = trials.trial(home, Request("users", loaded("wico"), "spreader"))
-    for method in ("ensemble", "label-propagation", "attributes"):
-        run("WICO spreaders, posts unseen", "users", trial, method)
+    development = developed_on(trial.split.posts["author"], 2)[trial.split.first_post]
+    for method in ("ensemble", "hetero", "label-propagation", "attributes"):
+        run("WICO spreaders, posts unseen", "users", trial, method, development)
+
+
+def politifact():
+    """The stories have no text, author or time of their own, so the dates of their shares reach no feature."""
+    trial = trials.trial(home, Request("sharers", loaded("politifact"), split="random"))
+    for method in ("ensemble", "hetero", "gcnn", "statistics"):
+        run("PolitiFact by shares alone, random", "sharers", trial, method)
 
 
 def over_seeds(title, draws, figure):
@@ -154,10 +160,15 @@ def over_seeds(title, draws, figure):
         print(f"{title}, {method.name} | {figure} {np.mean(found):.3f} ± {np.std(found):.3f}", flush=True)
 
 
+class WithoutAttributes(Pulled):
+    def network(self, **options):
+        network = super().network(**options)
+        return replace(network, users=network.users.select("id", "node", "name"))
+
+
 def few_labels(name, draws=5):
     """1,913 random labels and no attributes. The test is all other users outside the development quarter."""
-    network = pulling.network(home, loaded(name))
-    data = UserData(UserGraph(replace(network, users=network.users.select("id", "node", "name"))))
+    data = TASKS["users"].subjects(WithoutAttributes(home, loaded(name)))
     target, y = trials.labelled(home, Request("users", name), data.table, "user")
     tested = np.flatnonzero(~developed_on(data.table["id"], 4))
     labelled = (np.sort(np.random.default_rng(seed).permutation(len(y))[:1913]) for seed in range(draws))
@@ -217,7 +228,10 @@ def node2vec():
     print(f"github | ours {ours:.1f} s, node2vec {peer:.1f} s, {peer / ours:.0f}x; MCC {mcc[0]} against {mcc[1]}")
 
 
-PARTS = {part.__name__: part for part in (pheme, baselines, encoders, veracity, ced, wico, spreaders, users, node2vec)}
+PARTS = {
+    part.__name__: part
+    for part in (pheme, baselines, encoders, veracity, ced, wico, spreaders, politifact, users, node2vec)
+}
 
 if __name__ == "__main__":
     try:

@@ -22,6 +22,7 @@ FILES = {
     "pheme9": "all-rnr-annotated-threads",
     "re": "rumoureval2019",
     "wico": "wico-graph",
+    "politifact": "politifact",
     "covid": "covid-rumours",
     "tw": "twitter1516",
     "dast": "dast",

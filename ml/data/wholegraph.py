@@ -76,6 +76,6 @@ class WholeGraph(HoldsFeatures):
         network = self.tables.network(interactions=self.interactions, weights=True)
         if network.weights is None or not network.users["node"].equals(self.graph.users["node"]):
             return self.graph.follows
-        weights = np.nan_to_num(network.weights.clip(0), copy=False)
+        weights = np.nan_to_num(network.weights.clip(1e-9), copy=False)
         starts = network.starts.astype(self.graph.follows.indptr.dtype)
         return sparse.csr_array((weights, network.targets, starts), self.graph.follows.shape)

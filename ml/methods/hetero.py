@@ -18,6 +18,7 @@ from fauxward.ml.data.neighbourhoods import Neighbourhoods, Seeds, edge_types_of
 from fauxward.ml.data.sampling import sample_edges
 from fauxward.ml.data.sharers import SharerData
 from fauxward.ml.data.usergraph import LARGE
+from fauxward.ml.data.users import UserData
 from fauxward.ml.data.wholegraph import Edges, EdgeType
 from fauxward.ml.estimators.network import Schedule, Setup, fit_network, run_network
 from fauxward.ml.features import sharers, users
@@ -34,7 +35,8 @@ FAN_OUT, SCORING_FAN_OUT = 8, 200  # neighbours by each type of edge
 SCORING_BATCH = 20_000
 MOST_TAUGHT, MOST_CHECKED = 20_000, 2000  # subjects that train, and that validate each epoch
 MOST_LOGIT = 6
-SCHEDULE = Schedule(batch=256, rate=0.005, decay=0.01, epochs=30, patience=3, least_steps=8)
+MOST_USERS, MOST_LINKS = 500_000, 5_000_000
+SCHEDULE = Schedule(batch=512, rate=0.01, decay=0.01, epochs=30, patience=2, least_steps=5)
 
 
 def _kind(features: Features[Any]) -> str:
@@ -89,10 +91,6 @@ class Examples:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-def _at_most(rows: Array, most: int, random: np.random.Generator) -> Array:
-    return random.permutation(rows)[:most]
-
-
 def _examples(features: Features[Any], hidden: TrainingSplit, mask: int, random: np.random.Generator) -> Examples:
     """The subjects that a mask hides; and for half of them, with the same label, a sharer of that post or a post of
     that user. So posts and users are learnt together, from the task's training labels alone."""
@@ -113,6 +111,18 @@ def _build(graph: Neighbourhoods, classes: int) -> nn.Module:
     return HeteroNetwork(widths, classes, graph.edge_types)
 
 
+def _example_logits(
+    graph: Neighbourhoods, examples: Examples, random: np.random.Generator, network: nn.Module, rows: Array
+) -> Tensor:
+    """[rows, classes]. The network answers type by type, so its answers are put back in the order of `rows`."""
+    kinds, seeds = examples.kinds[rows], {}
+    for kind in np.unique(kinds).tolist():
+        nodes, masks = examples.nodes[rows[kinds == kind]], examples.masks[rows[kinds == kind]]
+        seeds[kind] = Seeds(graph.x(kind, nodes, masks), nodes, masks)
+    logits = network(*graph.sample(seeds, FAN_OUT, random if network.training else None))
+    return torch.cat([logits[kind] for kind in seeds])[np.argsort(np.argsort(kinds, kind="stable"))]
+
+
 def _fit(features: Features[Any], split: TrainingSplit) -> State:
     random, edges = np.random.default_rng(split.seed), whole.incoming(features)
     hidden = split.inner_splits(split, MASKS)
@@ -123,24 +133,13 @@ def _fit(features: Features[Any], split: TrainingSplit) -> State:
     edge_types = edge_types_of(edges, ("user", "post"))
     graph = _graph(features, [*memories, memory], edges, edge_types)
 
-    val = _at_most(split.val, MOST_CHECKED, random)
+    val = random.permutation(split.val)[:MOST_CHECKED]
     checked = Examples.of(_kind(features), features.data.anchor[val], len(hidden), split.y[val])
     taught = [_examples(features, each, mask, random) for mask, each in enumerate(hidden)]
     examples = Examples.joined([checked, *taught])
 
-    def forward(network: nn.Module, rows: Array) -> Tensor:
-        places = {
-            kind: np.flatnonzero(examples.kinds[rows] == kind) for kind in np.unique(examples.kinds[rows]).tolist()
-        }
-        seeds = {}
-        for kind, some in places.items():
-            nodes, masks = examples.nodes[rows[some]], examples.masks[rows[some]]
-            seeds[kind] = Seeds(graph.x(kind, nodes, masks), nodes, masks)
-        logits = network(*graph.sample(seeds, FAN_OUT, random if network.training else None))
-        return torch.cat([logits[kind] for kind in places])[np.argsort(np.concatenate(list(places.values())))]
-
     val, train = np.split(np.arange(len(examples.y)), [len(val)])
-    setup = Setup(partial(_build, graph), forward, SCHEDULE)
+    setup = Setup(partial(_build, graph), partial(_example_logits, graph, examples, random), SCHEDULE)
     trained = fit_network(setup, replace(split, y=examples.y, train=train, val=val))
     return trained | {"memory": memory, "edge_types": [list(each) for each in edge_types]}
 
@@ -162,6 +161,11 @@ def _predict(state: State, features: Features[Any], rows: Array) -> Array:
     setup = Setup(partial(_build, graph), forward, SCHEDULE, partial(batches, size=SCORING_BATCH))
     # The blend cuts off larger logits, which would leave an explanation with nothing that moves the score.
     return np.asarray(MOST_LOGIT * np.tanh(run_network(setup, state, rows) / MOST_LOGIT))
+
+
+def is_affordable(data: SharerData | UserData, split: TrainingSplit) -> bool:
+    """Whether a default takes it in. On a larger graph it would multiply the time and memory of training."""
+    return len(data.graph) <= MOST_USERS and data.graph.adjacency.nnz <= 2 * MOST_LINKS
 
 
 _BLOCKS = known_rows, users.topics, whole.node_traits

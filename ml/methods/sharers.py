@@ -1,5 +1,7 @@
 """Methods for a post from its sharers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fauxward.core.tables import Array
@@ -14,6 +16,7 @@ from fauxward.ml.features.block import Features
 from fauxward.ml.features.graph import known_rows
 from fauxward.ml.linalg import unit
 from fauxward.ml.method import Learner, Method
+from fauxward.ml.methods import hetero
 from fauxward.ml.methods.fauxward import SCHEDULE
 from fauxward.ml.nn import FauxWard
 from fauxward.ml.state import State, TrainingSplit
@@ -60,7 +63,8 @@ TABLE = Table(
     blocks=(sharers.attributes, known_rows, sharers.embedding, sharers.label_votes),
 )
 ACCOUNTS = Learner("accounts", _fit_accounts, _predict_accounts, (known_rows,))
-ENSEMBLE = Method("ensemble", (*three_heads(TABLE, BOOSTED_TREES), ACCOUNTS), members=5)
+NETWORK = replace(hetero.FOR_POSTS, applies=hetero.is_affordable)
+ENSEMBLE = Method("ensemble", (*three_heads(TABLE, BOOSTED_TREES), ACCOUNTS, NETWORK), members=5)
 GCNN = Method("gcnn", (network_learner("gcnn", _network, sharers.attributes),))
 STATISTICS = Method(
     "statistics", (learner("trees", BOOSTED_TREES, rows_of(sharers.own_statistics), sharers.attributes),)

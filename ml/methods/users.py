@@ -1,4 +1,4 @@
-"""The default for users: a blend of heads over what a user is, and what their neighbours and theirs are.
+"""The default for users: heads over what a user and their neighbours are, label propagation and a network, blended.
 
 A user's own features and their neighbours' are separate columns, so nothing assumes that neighbours are alike.
 """
@@ -57,7 +57,7 @@ TOPICS = replace(
 )
 # With labels from posts, the heads would learn each post's sharers by heart. The network's masks hide whole posts.
 HEADS = tuple(replace(each, applies=lambda data, split: not split.derived_labels) for each in GRAPH_LEARNERS)
-NETWORK = replace(hetero.FOR_USERS, applies=lambda data, split: split.derived_labels)
+NETWORK = replace(hetero.FOR_USERS, applies=hetero.is_affordable)
 PROPAGATION = replace(
     plain_users.PROPAGATION, applies=lambda data, split: split.derived_labels or data.graph.adjacency.nnz < LARGE
 )
