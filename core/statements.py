@@ -83,7 +83,7 @@ WORDING = {
     "claim_disputed": "disputed: {accounts} accounts appear to deny it",
     "claim_checked": "one that may have been checked: {says}",
     # A coordinated group
-    "group": "{accounts:,} accounts {did} on {occasions:,} occasions, typically {usual:,} of them within {within}. "
+    "group": "{accounts:,} accounts {did} {occasions} {usual:,} of them within {within}. "
     "Chance would do that {chance} datasets like this.",
     "untimed_acts": "Posts, replies and shares with no exact time, which were not tested: {count:,}.",
     "no_intent": "Acting together is not proof of bad intent: newsrooms, fan clubs and automatic feeds do it too.",

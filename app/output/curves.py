@@ -29,7 +29,9 @@ def steps(curve: list[Row], first_denial: datetime | None) -> Json | None:
         "end": end,
         "width": WIDTH,
         "height": HEIGHT,
-        "lines": {name: {"points": line(name), "total": curve[-1][name]} for name in ("posts", "reach")},
+        "lines": {
+            name: {"points": line(name), "total": curve[-1][name]} for name in ("posts", "reach") if curve[-1][name]
+        },
         "denial": x(first_denial) if first_denial and start <= first_denial <= end else None,
     }
 

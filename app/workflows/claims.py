@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import polars as pl
 
 from fauxward.base import Base
@@ -108,6 +109,7 @@ def claim(workspace: Base, dataset: str, id: str, target: str | None = None) -> 
     carriers = (
         asserting.drop_nulls("author").group_by("author").agg(c.author_name.first(), c.reach.sum(), posts=pl.len())
     )
+    carriers = carriers.filter((c.reach > 0) | (c.posts > 1))
     denials, questions = quoting.of_posts(workspace, dataset, posts)
     node = labelling.locate(workspace, dataset, pl.Series([id]), "claim")[1][0]
     history = labels.history(workspace.db, dataset, id, node)
@@ -136,7 +138,7 @@ def _curve(posts: pl.DataFrame) -> list[Row]:
         at="created_at", posts=pl.int_range(1, pl.len() + 1), reach=c.reach.cum_sum()
     )
     points = points.unique("at", keep="last", maintain_order=True)
-    return points.reverse().gather_every(1 + points.height // MOST_POINTS).reverse().to_dicts()
+    return points[np.linspace(0, points.height - 1, min(points.height, MOST_POINTS)).round().astype(int)].to_dicts()
 
 
 def noteworthy(workspace: Base, dataset: str, hours: float) -> list[tuple[Row, Statement]]:

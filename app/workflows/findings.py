@@ -102,8 +102,12 @@ def evidence(workspace: Base, dataset: str) -> pl.DataFrame:
 
 def version(workspace: Base, dataset: str) -> str:
     """It changes whenever the `evidence` does, other than by a load. It is empty until there are findings."""
-    number = analyses.last_finding(workspace.db, dataset, list(STARTERS))
-    return " ".join(str(part) for part in (number, *map(digest, _signs(workspace, dataset))) if part)
+
+    def compute() -> Json:
+        parts = analyses.last_finding(workspace.db, dataset, list(STARTERS)), *map(digest, _signs(workspace, dataset))
+        return {"found": {"version": " ".join(str(part) for part in parts if part)}}
+
+    return str(workspace.cache.get(dataset, "findings", compute, version=workspace.db.writes())["found"]["version"])
 
 
 def prioritised(workspace: Base, dataset: str) -> pl.DataFrame:

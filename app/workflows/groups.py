@@ -86,7 +86,7 @@ def finding(group: Row) -> Statement:
         [group["id"]],
         accounts=group["accounts"],
         did=" or ".join(DID[kind] for kind in group["kinds"][:2]) + " or the like" * (len(group["kinds"]) > 2),
-        occasions=group["occasions"],
+        occasions=f"on {group['occasions']:,} occasions, typically" if group["occasions"] > 1 else "on one occasion,",
         usual=round(group["usual_accounts"]),
         within=duration(group["usual_seconds"]),
         chance="less than once in a million" if times == 10**6 else f"about once in {float(f'{times:.1g}'):,.0f}",

@@ -110,7 +110,7 @@ def _spread(found: Claim) -> None:
         st.caption(
             "Times are in UTC. The dots mark the first apparent denial. A post's reach counts at the time of the post."
         )
-    st.markdown("**Carried furthest by**" + ("" if found["carriers"] else ": no author is known"))
+    st.markdown("**Carried furthest by**" + ("" if found["carriers"] else ": the data does not say"))
     for row in found["carriers"]:
         ui.link(
             "user",
