@@ -261,11 +261,9 @@ def size():
     random = np.random.default_rng(0)
     crowd = as_acts([f"u{n}" for n in range(100_000)], ["viral"] * 100_000, 1.7e9 + random.uniform(0, 60, 100_000))
     for count in 100_000, 1_000_000, 10_000_000:
-        acts, members = planted(
-            pl.concat([generated_shares(count, random), crowd]), random, active=False, own_things=True
-        )
+        acts, members = planted(generated_shares(count, random), random, active=False, own_things=True)
         with peak_memory() as peaks:
-            shares = acts.select("user", "at", post="thing")
+            shares = pl.concat([acts, crowd]).select("user", "at", post="thing")
             del acts
             took, found = cpu_timed(lambda shares: named(acts_of(shares, NO_ITEMS)), shares)
         outcome = f"{len(found & members)} of {len(members)} planted and {len(found - members)} others"

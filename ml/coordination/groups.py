@@ -44,8 +44,7 @@ class Groups:
 
 @dataclass
 class _Candidate:
-    acts: Array
-    run: Array  # for each act, its run of acts on one thing
+    users: Array
     window: int
     expected: float
     log_chance: float
@@ -57,8 +56,10 @@ def find(acts: pl.DataFrame) -> Groups:
     if acts.height:
         log = Log.of(acts)
         for number, candidate in enumerate(_strongest(log)):
-            evidence.append(_evidence(log, candidate, number))
-            summaries.append(_summary(log, candidate, evidence[-1]))
+            own = occasions_of(log, _as_group(log, candidate.users), candidate.window).acts
+            done, run = own["act"].to_numpy(), own["occasion"].to_numpy()
+            evidence.append(_evidence(log, done, run, number))
+            summaries.append(_summary(log, done, run, candidate, evidence[-1]))
     behind = pl.concat(evidence)
     members = behind.group_by("group", "user").agg(occasions=c.occasion.n_unique().cast(pl.Int64))
     return Groups(members.sort("group", "user"), pl.DataFrame(summaries, GROUP), behind)
@@ -86,19 +87,19 @@ def _repeating(log: Log, group: Array, window: int, moments: Array) -> Iterator[
     for number, expected, log_chance in tested.iter_rows():
         own = rows[number,]
         turnout = np.median(own.group_by("occasion").agg(c.user.n_unique())["user"].to_numpy())
-        timing, in_step = in_step_by_chance(log, np.unique(own["user"].to_numpy()), turnout, window)
+        users = np.unique(own["user"].to_numpy())
+        timing, in_step = in_step_by_chance(log, users, turnout, window)
         if log_chance + windows >= np.log(LEVEL):
             expected, log_chance = in_step, timing + np.log(len(log.activity) ** 2 / 2)
         if log_chance + windows < np.log(LEVEL) and timing < np.log(TIMING_LEVEL):
-            yield _Candidate(own["act"].to_numpy(), own["occasion"].to_numpy(), window, expected, log_chance + windows)
+            yield _Candidate(users, window, expected, log_chance + windows)
 
 
 def _sudden(log: Log, window: int) -> Iterator[_Candidate]:
-    """The accounts of each burst that chance does not explain, with whatever else they did together."""
+    """The bursts that chance does not explain."""
     for acts, log_chance in bursts(log, window):
         if (log_chance := log_chance + np.log(len(BURST_WINDOWS))) < np.log(BURST_LEVEL):
-            own = occasions_of(log, _as_group(log, log.user[acts]), window).acts
-            yield _Candidate(own["act"].to_numpy(), own["occasion"].to_numpy(), window, np.exp(log_chance), log_chance)
+            yield _Candidate(np.unique(log.user[acts]), window, np.exp(log_chance), log_chance)
 
 
 def _strongest(log: Log) -> Iterator[_Candidate]:
@@ -107,7 +108,7 @@ def _strongest(log: Log) -> Iterator[_Candidate]:
     waiting, taken = sorted(_candidates(log, moments), key=_weakest_first), np.zeros(len(log.activity), bool)
     while waiting:
         candidate = waiting.pop()
-        users = np.unique(log.user[candidate.acts])
+        users = candidate.users
         if not taken[users].any():
             taken[users] = True
             yield candidate
@@ -119,7 +120,7 @@ def _strongest(log: Log) -> Iterator[_Candidate]:
 
 
 def _weakest_first(candidate: _Candidate) -> tuple[float, int, int]:
-    return -round(candidate.log_chance, 6), -candidate.window, -candidate.acts[0]
+    return -round(candidate.log_chance, 6), -candidate.window, -candidate.users[0]
 
 
 def _as_group(log: Log, users: Array) -> Array:
@@ -128,10 +129,10 @@ def _as_group(log: Log, users: Array) -> Array:
     return group
 
 
-def _evidence(log: Log, candidate: _Candidate, number: int) -> pl.DataFrame:
-    """The group's acts. Runs that have an item in common, such as its link and its words, are one occasion."""
-    acts = log.acts[log.row[candidate.acts]].select(ACT.names())
-    run = np.unique(candidate.run, return_inverse=True)[1]
+def _evidence(log: Log, done: Array, run: Array, number: int) -> pl.DataFrame:
+    """The group's acts, each in its `run` on one thing. Runs that have an item in common are one occasion."""
+    acts = log.acts[log.row[done]].select(ACT.names())
+    run = np.unique(run, return_inverse=True)[1]
     item = acts.select(pl.struct("user", "item", "at").rank("dense")).to_series().to_numpy()
     has = sparse.csr_array((np.ones(len(run)), (run, item)))
     occasion = sparse.csgraph.connected_components(has @ has.T)[1][run]
@@ -140,10 +141,9 @@ def _evidence(log: Log, candidate: _Candidate, number: int) -> pl.DataFrame:
     return acts.select(EVIDENCE.names()).cast(EVIDENCE).sort("occasion", "at", "user", "kind", "thing", "item")
 
 
-def _summary(log: Log, candidate: _Candidate, evidence: pl.DataFrame) -> dict[str, float]:
+def _summary(log: Log, acts: Array, run: Array, candidate: _Candidate, evidence: pl.DataFrame) -> dict[str, float]:
     """A row of GROUP. Times that are known to the minute are never said to be closer than that."""
-    acts = candidate.acts
-    follows = (np.diff(candidate.run) == 0) & (np.diff(log.user[acts]) != 0)
+    follows = (np.diff(run) == 0) & (np.diff(log.user[acts]) != 0)
     finest = MINUTE // SECOND if log.to_the_minute[acts].mean() >= 0.5 else 0
     return {
         "group": evidence["group"][0],
