@@ -42,6 +42,16 @@ def _fit_trees(x: Array, split: TrainingSplit) -> State:
     return trees.fit_boosted(x, split, max_iter=100)
 
 
+def _propagation_applies(data: UserData, split: TrainingSplit) -> bool:
+    """It adds nothing to the topics of a bag of words, and on a large graph too little for its ten passes."""
+    return split.derived_labels or (data.graph.adjacency.nnz < LARGE and not is_bag_of_words(data.graph.users))
+
+
+def _network_applies(data: UserData, split: TrainingSplit) -> bool:
+    """Without posts it sees little that the heads do not, and would triple the time to train."""
+    return hetero.is_affordable(data, split) and data.whole is not None and not data.whole.spreading.is_empty()
+
+
 TABLE = Table(
     columns=_columns,
     training_columns=lambda features, split: _columns(features, split.train),  # the votes leave out a user's own label
@@ -57,8 +67,6 @@ TOPICS = replace(
 )
 # With labels from posts, the heads would learn each post's sharers by heart. The network's masks hide whole posts.
 HEADS = tuple(replace(each, applies=lambda data, split: not split.derived_labels) for each in GRAPH_LEARNERS)
-NETWORK = replace(hetero.FOR_USERS, applies=hetero.is_affordable)
-PROPAGATION = replace(
-    plain_users.PROPAGATION, applies=lambda data, split: split.derived_labels or data.graph.adjacency.nnz < LARGE
-)
+PROPAGATION = replace(plain_users.PROPAGATION, applies=_propagation_applies)
+NETWORK = replace(hetero.FOR_USERS, applies=_network_applies)
 METHOD = Method("ensemble", (*HEADS, TOPICS, PROPAGATION, NETWORK), members=5)
