@@ -11,12 +11,14 @@ from fauxward.core.results.fact_checks import Decided
 from fauxward.core.values import Row
 from fauxward.graphdb import analyses, fact_checks, library, runs
 from fauxward.graphdb import matches as stored_matches
-from fauxward.workflows import claiming, labelling, matches, pulling
+from fauxward.ml.text.links import links_of, normalised
+from fauxward.workflows import acting, claiming, labelling, matches, pulling
 from fauxward.workflows.subjects import Pulled
 
 c = pl.col
 VERSION = 1
 LOCK = "analysis-fact-checks"
+MOST_ON_A_PAGE = 3  # fact-checks, for a link to the page to say which is meant
 UNMOVED = 0.01  # a change of likeness that is not worth writing
 
 
@@ -31,7 +33,10 @@ def update(workspace: Base, dataset: str) -> int:
         same_checks = last and (last.get("version"), last.get("findings")) == (VERSION, run["findings"])
         if last and same_checks and runs.outdated(db, dataset, last, stamp, "dataset") == []:
             return 0
-        before, posts = matches.stored(workspace, dataset), claiming.worded(workspace, dataset)
+        before, checks = matches.stored(workspace, dataset), fact_checks.stored(db)
+        cited = _cited(workspace, dataset, checks)
+        posts = claiming.worded(workspace, dataset).join(cited.group_by(id="post").agg(cited=pl.len()), "id", "left")
+        posts = posts.with_columns(c.digest + c.cited.fill_null(0))  # so that a new citation counts as an edit
         wordless = (
             pulling.posts(workspace, dataset)
             .join(posts, "id", "anti")
@@ -39,7 +44,7 @@ def update(workspace: Base, dataset: str) -> int:
         )
         if same_checks and last and last.get("outside") == stamp.outside:
             posts = posts.join(before, left_on=["id", "digest"], right_on=["post", "digest"], how="anti")
-        found = _matched(workspace, dataset, posts) if posts.height else before.clear()
+        found = _matched(workspace, dataset, posts, checks, cited) if posts.height else before.clear()
         changed = pl.concat([_changed(posts, found, before), wordless.select("id", "node")])
         batches = [*changed.iter_slices(stored_matches.BATCH)] or [changed]
         for batch in track(batches, "Storing matches"):
@@ -48,15 +53,31 @@ def update(workspace: Base, dataset: str) -> int:
     return changed.height
 
 
-def _matched(workspace: Base, dataset: str, posts: pl.DataFrame) -> pl.DataFrame:
+def _cited(workspace: Base, dataset: str, checks: pl.DataFrame) -> pl.DataFrame:
+    """Each `post` and `fact_check` to which it, or a reply under it, links."""
+    pages = checks.select(fact_check="id", link=normalised(c.url)).drop_nulls()
+    pages = pages.filter(pl.len().over("link") <= MOST_ON_A_PAGE, c.link.str.contains("[/?]"))
+    if pages.is_empty():
+        return pl.DataFrame(schema={"post": pl.String, "fact_check": pl.String})
+    items = acting.items(workspace, dataset)
+    links = items.select("post", link=links_of(items["links"], items["text"].fill_null(""))).explode("link")
+    return links.join(pages, "link").select("post", "fact_check").unique()
+
+
+def _matched(
+    workspace: Base, dataset: str, posts: pl.DataFrame, checks: pl.DataFrame, cited: pl.DataFrame
+) -> pl.DataFrame:
+    """A fact-check that its thread cites is likely for a post, however the two are worded."""
     from fauxward.ml.analysis.fact_checks import match
 
     rejected = matches.decided(workspace, dataset).filter(~c.accepted)
     spare = max(rejected["post"].unique_counts(), default=0)
-    checks, vectors = fact_checks.stored(workspace.db), Pulled(workspace, dataset).vector_folder
+    vectors = Pulled(workspace, dataset).vector_folder
     rows = match(posts, checks, vectors, matches.NEAREST + spare, workspace.folder("cache") / "fact-checks")
-    rows = rows.join(rejected, ["post", "fact_check"], "anti")
-    rows = rows.with_columns(c.likeness.round(3), c.rank.rank("ordinal").over("post").cast(pl.Int64))
+    rows = rows.join(cited.with_columns(cited=True), ["post", "fact_check"], "full", coalesce=True)
+    rows = rows.with_columns(c.likeness.fill_null(0).round(3), likely=pl.coalesce("cited", "likely"))
+    rows = rows.join(rejected, ["post", "fact_check"], "anti").sort(~c.likely, "rank", "fact_check", nulls_last=True)
+    rows = rows.with_columns(rank=1 + pl.int_range(pl.len()).over("post"))
     return rows.filter(c.rank <= matches.NEAREST).join(posts.select("digest", post="id"), "post")
 
 

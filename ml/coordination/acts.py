@@ -5,12 +5,11 @@ import polars as pl
 from fauxward.core.tables import TEXTS, TIME
 from fauxward.core.text import UNSPACED, copies, tokens
 from fauxward.ml.coordination.times import too_coarse
+from fauxward.ml.text.links import LINK, links_of
 
 ACT = pl.Schema({"user": pl.String(), "kind": pl.String(), "thing": pl.String(), "item": pl.String(), "at": TIME})
 FEWEST_WORDS, FEWEST_HASHTAGS = 5, 2
 CHARACTERS_A_WORD = 2  # in scripts that have no spaces
-LINK = r"""(?i)(?:https?://|(?-u:\b)www\.)[^\s<>"“”\[\]\p{Han}\u3000-\u303f\uff00-\uffef]+"""
-TRACKING = r"(?i)^(utm_\w+|fbclid|gclid|igshid|igsh|mc_[ce]id|ref_src|ref_url|si)(=|$)|^$"
 MENTION = r"@[\w.@-]+|(?-u:\b)u/[\w-]+"
 HASHTAG = r"#\p{Han}[^#\s]*#|#\w*\p{L}\w*"  # Weibo closes a hashtag with a second sign
 PASSED_ON = r"(?s)//\s*@.*"  # Weibo appends the words of those through whom a post came
@@ -26,7 +25,7 @@ def acts_of(shares: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     items = items.drop_nulls(["author", "at"]).sort("at", "id")
     text = items["text"].cast(pl.String).fill_null("").str.replace(PASSED_ON, "")
     things = {
-        "link": _links(items["links"].cast(TEXTS), text),
+        "link": links_of(items["links"].cast(TEXTS), text),
         "picture": items["pictures"].cast(TEXTS),
         "hashtags": _hashtags(text),
         "words": _first_with_the_words(items["id"], text),
@@ -37,25 +36,6 @@ def acts_of(shares: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
         parts.append(part.explode("thing") if thing.dtype == TEXTS else part)
     acts = pl.concat(part.cast(ACT).drop_nulls() for part in parts)
     return acts.filter(~too_coarse(acts))
-
-
-def _links(listed: pl.Series, text: pl.Series) -> pl.Series:
-    """Each item's links. X lists a link in full and shortens it in the text, where it is then left out."""
-    written = c.text.str.extract_all(LINK).list.filter(~each.str.contains(r"…|\.\.\.$"))
-    unlisted = written.list.filter(~each.str.contains("(?i)^https?://t\\.co/"))
-    links = pl.when(c.listed.list.len() > 0).then(pl.concat_list(c.listed, unlisted)).otherwise(written)
-    rows = pl.DataFrame({"listed": listed, "text": text})
-    return rows.select(links.list.eval(_normalised(each)).list.unique(maintain_order=True)).to_series()
-
-
-def _normalised(link: pl.Expr) -> pl.Expr:
-    """Without the scheme, `www.`, the fragment, tracking parameters, and punctuation that follows it in a text."""
-    bare = link.str.replace(r"(?i)^(https?://)?((www|m|mobile)\.)?", "").str.replace(r"#[^/!].*", "")
-    bare = bare.str.replace_all("&amp;", "&").str.strip_chars_end(".,;:!?*'’)")
-    host = bare.str.extract(r"^([^/?]+)").str.to_lowercase()
-    path = bare.str.extract(r"^[^/?]*([^?]*)").str.strip_chars_end("/")
-    query = bare.str.extract(r"\?(.*)").fill_null("").str.split("&").list.filter(~each.str.contains(TRACKING))
-    return (host + path + "?" + query.list.sort().list.join("&")).str.strip_suffix("?")
 
 
 def _hashtags(text: pl.Series) -> pl.Series:

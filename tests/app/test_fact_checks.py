@@ -107,6 +107,14 @@ def test_a_new_fact_check_meets_the_stored_posts_and_alerts_once(shark, load, ho
     assert home.analyse(name)["analysed"]["fact-checks"] == 1 and ("b1", "bridge") not in likely(home, name)
 
 
+def test_a_fact_check_that_a_reply_links_to_is_likely_however_the_post_is_worded(shark, load, home, name):
+    load(
+        "id,parent_id,text,links\nr1,k1,Read this https://t.co/abc,http://www.checks.example/bees/?utm_source=x\n",
+        "r.csv",
+    )
+    assert home.analyse(name)["analysed"]["fact-checks"] == 1 and ("k1", "bees") in likely(home, name)
+
+
 def test_accepting_is_one_step_and_rejecting_is_for_good(shark, add, load, home, name):
     done = cli_json(home, "accept-match", shark, "shark", "-d", name, "--label", "false", "--by", "ann")
     assert done["label"]["labelled"] == 1 and home.labels(name)["id"].to_list() == ["s1", "s2"]
