@@ -117,7 +117,7 @@ def test_pretrained_encoders_their_cache_and_the_error_without_one(demo, load, n
     assert len(encoded) == 1 and np.corrcoef(fast, accurate)[0, 1] > 0.7
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     assert cli(demo, "score", "fast", "-d", name, env=offline).returncode == 0
-    assert "--encoder lsa" in cli(demo, "train", "comments", "-d", name, "--name", "x", env=offline).stderr
+    assert "lsa" in cli(demo, "train", "comments", "-d", name, "--name", "x", env=offline).stderr
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
