@@ -43,7 +43,7 @@ class Pretrained:
         except Exception as error:  # the hub's errors share no base class
             raise InputError(
                 f"The encoder {self.name} could not be downloaded ({str(error).splitlines()[0]}). Check its name and "
-                "the network. Training can also take a folder that holds it, or --encoder lsa, which needs no download."
+                "the network. To train or evaluate without a download, give --encoder a folder that holds it, or lsa."
             ) from error
 
     @cached_property

@@ -41,9 +41,8 @@ def score(
     with workspace.lock(f"score-{workspace.store.card(reference)['name']}"):
         card, stamp = workspace.store.card(reference), workspace.db.stamp(dataset)  # it may have been deleted meanwhile
         last = _last_run(workspace, dataset, card) if changed and not as_of else None
-        shared = digest(shared_by_posts(workspace, dataset)) if card["depends_on"] == "posts" else None
-        ids = None
-        if last and last["base"] and last.get("findings") == shared:
+        ids, found = None, _findings(workspace, dataset, card)
+        if last and last["base"] and last.get("findings") == found:
             ids = runs.outdated(workspace.db, dataset, last, stamp, card["depends_on"])
         run: NewScoreRun = {
             **stamp.as_inputs(),
@@ -57,7 +56,7 @@ def score(
             "threshold": card["threshold"],
             "unreliable": card["unreliable"],
             "as_of": as_of,
-            "findings": shared,
+            "findings": found,
             "complete": ids is None and not images_only,
         }
         if images_only:  # a run of some posts must not be taken for the state that "changed" is measured from
@@ -95,6 +94,15 @@ def score(
         shown = with_class_columns(rows, card["classes"]).drop("node", "run", "draw", strict=False)
         write_table(shown, output, exact_ids=True)
     return result
+
+
+def _findings(workspace: Base, dataset: str, card: Card) -> str | None:
+    """Stands for what a model reads besides the loaded data: what joins posts, or in the whole graph their claims."""
+    if card["depends_on"] == "posts":
+        return digest(shared_by_posts(workspace, dataset))
+    if card["depends_on"] == "dataset":
+        return digest(pulling.claims(workspace, dataset).select("id", "claim", "denies"))
+    return None
 
 
 def score_as_evidence(workspace: Base, starter: str, dataset: str) -> int:

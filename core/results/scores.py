@@ -27,7 +27,7 @@ class NewScoreRun(Inputs):
     version: NotRequired[int | None]
     as_of: NotRequired[str | None]
     unreliable: NotRequired[str | None]
-    findings: NotRequired[str | None]  # stands for the pictures and fact-checks that joined its posts
+    findings: NotRequired[str | None]  # stands for the pictures, fact-checks or claims that its model read
 
 
 class ScoreRun(NewScoreRun):

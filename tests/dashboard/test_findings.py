@@ -53,7 +53,7 @@ def test_from_an_old_picture_to_a_fact_check_and_a_group(page, fresh, tmp_path):
         expect(page.get_by_text("May have been checked:")).to_be_visible()
         tab(page, "Fact-checks")
         button(page, "Accept, and label false").click()
-        expect(page.get_by_text("Checked, as")).to_be_visible()
+        expect(page.get_by_text("Checked, as").first).to_be_visible()
         assert fresh.labels("new")["id", "class"].rows() == [("n1", "false")]
 
         visit(page, "Accounts")
