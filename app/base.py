@@ -85,7 +85,8 @@ class Base:
 
     def lock(self, name: str, dataset: str | None = None) -> FileLock:
         """A lock among all processes that use this workspace, or one `dataset`. It ends with its holder."""
-        return FileLock(self.folder("locks") / (name if dataset is None else f"{name}-{zlib.crc32(dataset.encode()):x}"))
+        suffix = "" if dataset is None else f"-{zlib.crc32(dataset.encode()):x}"
+        return FileLock(self.folder("locks") / f"{name}{suffix}")
 
     @cached_property
     def cache(self) -> "Cache":

@@ -152,7 +152,7 @@ COMMENT = Node(
 )
 CLUSTER = (
     Property("cluster", "integer"),
-    Property("found_cluster", "integer", "in its place, where the files gave an attribute cluster"),
+    Property("found_cluster", "integer", "in its place, where users already had a cluster of yours"),
 )
 USER = Node("User", "dataset", "loaded", "by name", (ID, *PROFILE, *CLUSTER), key=("dataset", "id"), counted_as="users")
 LABEL = Node(
@@ -206,7 +206,9 @@ ANALYSIS_RUN = Node(
         Property("analysis"),
         *RUN,
         Property("edges", about="for clusters, the kind that they were found in"),
-        *_internal(Property("findings"), Property("base", "integer"), Property("size", "integer")),
+        *_internal(
+            Property("findings"), Property("base", "integer"), Property("size", "integer"), Property("property")
+        ),
     ),
     whole=True,
 )
@@ -239,6 +241,7 @@ GROUP = Node(
     ),
     key=("dataset", "id"),
 )
+OURS = Property("fauxward", "boolean", "always true")  # on what has no dataset to tell it from someone's own nodes
 PUBLISHED = (Property("verdict", about="in its publisher's words"), Property("url"), Property("date", "time"))
 IMAGE = Node(
     "Image",
@@ -246,12 +249,13 @@ IMAGE = Node(
     "loaded",
     "with its last post",
     (
+        OURS,
         Property("id", about="the SHA-256 of its file"),
         Property("known", "boolean", "loaded as an old or debunked one, and kept without a post"),
         Property("note"),
         *PUBLISHED,
     ),
-    key=("id",),
+    key=("fauxward", "id"),
 )
 PICTURE = Node(
     "Picture",
@@ -259,20 +263,21 @@ PICTURE = Node(
     "derived",
     "with its last post",
     (
+        OURS,
         ID,
         Property("kind", about="photograph, graphic or blank"),
         Property("ignored", "boolean", "if a person said whether it is to join no posts"),
         Property("merged", "texts", "the ids that lead to it"),
     ),
-    key=("id",),
+    key=("fauxward", "id"),
 )
 FACT_CHECK = Node(
     "FactCheck",
     "workspace",
     "loaded",
     "dropped",
-    (ID, Property("claim"), Property("title"), Property("publisher"), *PUBLISHED),
-    key=("id",),
+    (OURS, ID, Property("claim"), Property("title"), Property("publisher"), *PUBLISHED),
+    key=("fauxward", "id"),
 )
 CORRECTION = Node(
     "Correction",

@@ -17,9 +17,11 @@ from fauxward.graphdb.encoding import decoded, encoded
 
 PAGE = 10_000
 OF_A_DATASET = labels_where(lambda kind: kind.scope == "dataset")
-OF_THE_WORKSPACE = labels_where(lambda kind: kind.scope == "workspace" and kind is not schema.STORE)
+OF_THE_WORKSPACE = labels_where(
+    lambda kind: kind.scope == "workspace" and kind.origin == "bookkeeping" and kind is not schema.STORE
+)
 KEPT = labels_where(lambda kind: kind.erasure == "never")  # through a restore too
-SHARED = labels_where(lambda kind: kind.scope == "workspace" and kind.erasure in ("with its last post", "dropped"))
+IS_SHARED = f"(n:{labels_where(lambda kind: schema.OURS in kind.properties)} AND n.fauxward)"
 WHOLE = {kind.label: kind.pending for kind in schema.NODES if kind.whole}
 PENDING = "|".join(WHOLE.values())
 # Text is far quicker to move than the driver's own temporal objects, so our times travel as text.
@@ -49,7 +51,7 @@ def dump(db: Database, *, everything: bool) -> Iterator[Json]:
     """
     with db.write() as write:
         yield {"writes": write.revision}
-        ours = f"(n:{OF_A_DATASET} AND n.dataset IN $datasets OR n:{OF_THE_WORKSPACE})"
+        ours = f"(n:{OF_A_DATASET} AND n.dataset IN $datasets OR n:{OF_THE_WORKSPACE} OR {IS_SHARED})"
         match = f"MATCH (n) WHERE NOT n:FauxwardStore|{PENDING}" if everything else f"MATCH (n) WHERE {ours}"
         own = nodes = np.unique(np.array(db.value(f"{match} RETURN collect(id(n))", datasets=db.datasets()), np.int64))
         if not everything:
@@ -107,7 +109,7 @@ def restore(
         write.run("MATCH (d:FauxwardDataset) DETACH DELETE d")
     for name in old:
         erasure.forget_dataset(db, name)
-    leftovers = f"NOT n:{KEPT}" if everything else f"n:FauxwardRestoring|{SHARED}"
+    leftovers = f"NOT n:{KEPT}" if everything else f"n:FauxwardRestoring|FauxwardLibrary OR {IS_SHARED}"
     erasure.delete(db, "", db.value(f"MATCH (n) WHERE {leftovers} RETURN collect(id(n))"))
     node: Array = np.zeros(0, np.int64)
     survivors = set[int]()

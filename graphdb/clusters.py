@@ -5,17 +5,27 @@ import polars as pl
 from fauxward.core.progress import track
 from fauxward.core.values import Json
 from fauxward.graphdb.columns import all_nodes, read_nodes
-from fauxward.graphdb.cypher import EACH_NODE, EACH_SUBJECT
+from fauxward.graphdb.cypher import EACH_NODE, EACH_SUBJECT, nodes_of
 from fauxward.graphdb.database import Database
 from fauxward.graphdb.read.datasets import attribute_types
 
 ANALYSIS = "clusters"
 BATCH = 100_000
+RUN = "(r:AnalysisRun {dataset: $dataset, analysis: $analysis})"
 
 
 def property_of(db: Database, dataset: str) -> str:
-    """An attribute that the files called cluster is never overwritten."""
-    return "found_cluster" if "cluster" in attribute_types(db, dataset) else "cluster"
+    """Where the clusters are stored. Before the first run that is a property which no user has."""
+    found = db.value(f"MATCH {RUN} RETURN r.property", dataset=dataset, analysis=ANALYSIS)
+    return str(found or "found_cluster")
+
+
+def _free_property(db: Database, dataset: str) -> str:
+    """A `cluster` that came from a file, or was set through Cypher, is never overwritten."""
+    if db.value(f"MATCH {RUN} RETURN true", dataset=dataset, analysis=ANALYSIS):
+        return property_of(db, dataset)
+    is_taken = db.value(f"{nodes_of('User')} AND n.cluster IS NOT NULL RETURN true LIMIT 1", dataset=dataset)
+    return "found_cluster" if is_taken or "cluster" in attribute_types(db, dataset) else "cluster"
 
 
 def stored(db: Database, dataset: str) -> pl.DataFrame:
@@ -27,7 +37,7 @@ def stored(db: Database, dataset: str) -> pl.DataFrame:
 
 def write(db: Database, dataset: str, rows: pl.DataFrame, run: Json) -> None:
     """The rows have `id`, `node` and `cluster`. Until the last batch, the run says that it is not whole."""
-    name, batches = property_of(db, dataset), [*rows.iter_slices(BATCH)] or [rows]
+    name, batches = _free_property(db, dataset), [*rows.iter_slices(BATCH)] or [rows]
     for batch in track(batches, "Storing clusters"):
         with db.write(dataset) as write:
             write.run(
@@ -37,7 +47,7 @@ def write(db: Database, dataset: str, rows: pl.DataFrame, run: Json) -> None:
                 clusters=batch["cluster"].to_list(),
                 kind="User",
             )
-            write.renew(ANALYSIS, run if batch is batches[-1] else {"size": None})
+            write.renew(ANALYSIS, {"property": name} | (run if batch is batches[-1] else {"size": None}))
 
 
 def make_way(db: Database, dataset: str) -> None:
@@ -48,3 +58,5 @@ def make_way(db: Database, dataset: str) -> None:
             with db.write(dataset) as write:
                 moved = "AND n.cluster IS NOT NULL SET n.found_cluster = n.cluster REMOVE n.cluster"
                 write.run(f"{EACH_NODE} {moved}", nodes=nodes[start : start + BATCH].tolist())
+        with db.write(dataset) as write:
+            write.renew(ANALYSIS, {"property": "found_cluster"})

@@ -13,7 +13,7 @@ from fauxward.graphdb.database import Database
 
 c = pl.col
 BATCH = 5000
-KNOWN = columns_of(schema.IMAGE.properties[2:])  # what is said of a known image
+KNOWN = columns_of((schema.Property("note"), *schema.PUBLISHED))  # what is said of a known image
 ITEM = {
     "id": ("n.id", pl.String()),
     "is_post": ("n:Post", pl.Boolean()),
@@ -43,7 +43,8 @@ RECORD = """
 UNWIND $items AS item MATCH (n) WHERE id(n) = item.node
 WITH * WHERE n.id = item.id AND n.dataset = $dataset AND n.media IS NOT NULL
 SET n.failed_media = item.failed_media, n.failed_why = item.failed_why, n.retry_media = item.retry_media
-FOREACH (had IN item.had | MERGE (m:Image {id: had.image}) MERGE (n)-[:SHOWS {address: had.address}]->(m))
+FOREACH (had IN item.had | MERGE (m:Image {fauxward: true, id: had.image})
+    MERGE (n)-[:SHOWS {address: had.address}]->(m))
 WITH n, item MATCH (n)-[s:SHOWS]->(m)
 WHERE NOT {address: s.address, image: m.id} IN item.had AND (item.has_all OR s.address IN n.media)
 DELETE s
@@ -89,7 +90,7 @@ def count_failed(db: Database, nodes: list[int]) -> int:
 
 def had_from(db: Database) -> pl.DataFrame:
     """The `image` that each `address` gave, in any dataset."""
-    match = "MATCH (m:Image)<-[s:SHOWS]-() WITH s.address AS address, min(m.id) AS image"
+    match = "MATCH (m:Image {fauxward: true})<-[s:SHOWS]-() WITH s.address AS address, min(m.id) AS image"
     return read_table(db, match, {name: (name, pl.String()) for name in ("address", "image")})
 
 
@@ -101,14 +102,14 @@ def revisions(db: Database) -> dict[str, int]:
 
 def sightings(db: Database, dataset: str) -> pl.DataFrame:
     """A row for each image that a post or comment shows, with SIGHTING."""
-    match = "MATCH (:Image)<-[:SHOWS]-(n {dataset: $dataset}) RETURN collect(DISTINCT id(n))"
+    match = "MATCH (:Image {fauxward: true})<-[:SHOWS]-(n {dataset: $dataset}) RETURN collect(DISTINCT id(n))"
     nodes = np.sort(np.array(db.value(match, dataset=dataset), np.int64))
     return read_nodes(db, nodes, "MATCH (n)-[s:SHOWS]->(m)", SIGHTING, "images").sort("id", "address")
 
 
 def known(db: Database) -> pl.DataFrame:
     columns = {"image": ("m.id", pl.String()), **properties("m", KNOWN)}
-    return read_table(db, "MATCH (m:Image {known: true})", columns).sort("image")
+    return read_table(db, "MATCH (m:Image {fauxward: true, known: true})", columns).sort("image")
 
 
 def add_known(db: Database, rows: pl.DataFrame) -> None:
@@ -117,7 +118,7 @@ def add_known(db: Database, rows: pl.DataFrame) -> None:
         entries, parameters = as_parameters(batch.select(*KNOWN))
         with library.editing(db, "pictures") as write:
             write.run(
-                "UNWIND range(0, size($ids) - 1) AS i MERGE (m:Image {id: $ids[i]}) "
+                "UNWIND range(0, size($ids) - 1) AS i MERGE (m:Image {fauxward: true, id: $ids[i]}) "
                 f"SET m += {{known: true, {', '.join(entries)}}}",
                 ids=batch["image"].to_list(),
                 **parameters,
@@ -126,16 +127,16 @@ def add_known(db: Database, rows: pl.DataFrame) -> None:
 
 def drop_known(db: Database, ids: list[str]) -> None:
     with library.editing(db, "pictures") as write:
-        write.run("UNWIND $ids AS id MATCH (m:Image {id: id}) SET m = {id: id}", ids=ids)
+        write.run("UNWIND $ids AS id MATCH (m:Image {fauxward: true, id: id}) SET m = m {.fauxward, .id}", ids=ids)
 
 
 def sweep(db: Database) -> list[str]:
     """Delete the images that nothing shows and are not known, and the pictures then empty. Returns those that stay."""
     for forsaken in (
-        "MATCH (n:Image) WHERE n.known IS NULL AND NOT (n)<-[:SHOWS]-()",
-        "MATCH (n:Picture) WHERE NOT (n)<-[:OF]-()",
+        "MATCH (n:Image {fauxward: true}) WHERE n.known IS NULL AND NOT (n)<-[:SHOWS]-()",
+        "MATCH (n:Picture {fauxward: true}) WHERE NOT (n)<-[:OF]-()",
     ):
         while db.value(f"{forsaken} RETURN true LIMIT 1"):
             with library.editing(db, "pictures") as write:
                 write.run(f"{forsaken} WITH n LIMIT {BATCH} DETACH DELETE n")
-    return list(db.value("MATCH (m:Image) RETURN collect(m.id)"))
+    return list(db.value("MATCH (m:Image {fauxward: true}) RETURN collect(m.id)"))

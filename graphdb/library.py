@@ -1,4 +1,7 @@
-"""What all datasets share, the pictures and the fact-checks, when each last changed, and the numbering of ids."""
+"""The pictures and fact-checks that all datasets share: when each last changed, and the numbering of ids.
+
+Having no dataset, their nodes have `fauxward: true`, so that someone's own with the same label are left alone.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,4 +32,4 @@ def reserve(db: Database, name: Literal["claims", "pictures", "groups"], count: 
 
 
 def is_empty(db: Database) -> bool:
-    return not db.value("MATCH (n:Image|FactCheck) RETURN true LIMIT 1")
+    return not db.value("MATCH (n:Image|FactCheck {fauxward: true}) RETURN true LIMIT 1")

@@ -32,7 +32,7 @@ def decisions(db: Database, dataset: str) -> pl.DataFrame:
         "accepted": ("d:ACCEPTED", pl.Boolean()),
         "by": ("d.by", pl.String()),
     }
-    match = "MATCH (f:FactCheck)<-[d:ACCEPTED|REJECTED]-(n {dataset: $dataset})"
+    match = "MATCH (f:FactCheck {fauxward: true})<-[d:ACCEPTED|REJECTED]-(n {dataset: $dataset})"
     return read_table(db, match, columns, dataset=dataset).sort("of", "id", "fact_check")
 
 
@@ -55,7 +55,7 @@ def replace(write: Write, posts: pl.DataFrame, rows: pl.DataFrame) -> None:
     rows = rows.join(posts.select("node", post="id"), on="post")
     entries, parameters = as_parameters(rows.select(*MATCH))
     write.run(
-        f"{EACH_SUBJECT} AND n.placeholder IS NULL MATCH (f:FactCheck {{id: $checks[i]}}) "
+        f"{EACH_SUBJECT} AND n.placeholder IS NULL MATCH (f:FactCheck {{fauxward: true, id: $checks[i]}}) "
         f"CREATE (n)-[:MATCHES {{{', '.join(entries)}}}]->(f)",
         nodes=rows["node"].to_list(),
         ids=rows["post"].to_list(),
@@ -67,7 +67,8 @@ def replace(write: Write, posts: pl.DataFrame, rows: pl.DataFrame) -> None:
 
 def decide(write: Write, of: str, id: str, fact_check: str, by: str, *, accepted: bool | None) -> None:
     """None takes a decision back. A rejection takes the match away, from a claim's posts too."""
-    both = f"MATCH (n:{schema.KINDS[of]} {{dataset: $dataset, id: $id}}), (f:FactCheck {{id: $fact_check}})"
+    subject = f"(n:{schema.KINDS[of]} {{dataset: $dataset, id: $id}})"
+    both = f"MATCH {subject}, (f:FactCheck {{fauxward: true, id: $fact_check}})"
     statements = [f"{both} MATCH (n)-[d:ACCEPTED|REJECTED]->(f) DELETE d"]
     if accepted is not None:
         statements += [

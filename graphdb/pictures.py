@@ -17,26 +17,28 @@ PLACED = {
 
 def placed(db: Database) -> pl.DataFrame:
     """A row for each image that has a picture. `ignored` is null unless a person has said."""
-    return read_table(db, "MATCH (m:Image)-[:OF]->(k:Picture)", PLACED).cast({"ignored": pl.Boolean}).sort("image")
+    rows = read_table(db, "MATCH (m:Image {fauxward: true})-[:OF]->(k:Picture)", PLACED)
+    return rows.cast({"ignored": pl.Boolean}).sort("image")
 
 
 def unplaced(db: Database) -> list[str]:
-    return sorted(db.value("MATCH (m:Image) WHERE NOT (m)-[:OF]->() RETURN collect(m.id)"))
+    return sorted(db.value("MATCH (m:Image {fauxward: true}) WHERE NOT (m)-[:OF]->() RETURN collect(m.id)"))
 
 
 def heir(db: Database, id: str) -> str | None:
     """The picture with this id, or that into which it was merged."""
-    found: str | None = db.value("MATCH (k:Picture {id: $id}) RETURN k.id", id=id)
-    return found or db.value("MATCH (k:Picture) WHERE $id IN k.merged RETURN k.id", id=id)
+    found: str | None = db.value("MATCH (k:Picture {fauxward: true, id: $id}) RETURN k.id", id=id)
+    return found or db.value("MATCH (k:Picture {fauxward: true}) WHERE $id IN k.merged RETURN k.id", id=id)
 
 
 def place(db: Database, rows: pl.DataFrame, by: str | None = None) -> None:
     """Move each `image` into its `picture`, which is made with its `kind` if it is new."""
     with library.editing(db, "pictures") as write:
         write.run(
-            "UNWIND $rows AS row MATCH (m:Image {id: row.image}) "
+            "UNWIND $rows AS row MATCH (m:Image {fauxward: true, id: row.image}) "
             "FOREACH (old IN [(m)-[old:OF]->() | old] | DELETE old) "
-            "MERGE (k:Picture {id: row.picture}) ON CREATE SET k.kind = row.kind CREATE (m)-[:OF {by: $by}]->(k)",
+            "MERGE (k:Picture {fauxward: true, id: row.picture}) ON CREATE SET k.kind = row.kind "
+            "CREATE (m)-[:OF {by: $by}]->(k)",
             rows=rows.select("image", "picture", "kind").to_dicts(),
             by=by,
         )
@@ -46,7 +48,7 @@ def absorb(db: Database, picture: str, others: list[str], by: str) -> None:
     with library.editing(db, "pictures") as write:
         for other in others:
             write.run(
-                "MATCH (k:Picture {id: $picture}), (o:Picture {id: $other}) "
+                "MATCH (k:Picture {fauxward: true, id: $picture}), (o:Picture {fauxward: true, id: $other}) "
                 "SET k.merged = coalesce(k.merged, []) + coalesce(o.merged, []) + o.id "
                 "FOREACH (m IN [(m)-[:OF]->(o) | m] | CREATE (m)-[:OF {by: $by}]->(k)) DETACH DELETE o",
                 picture=picture,
@@ -57,4 +59,8 @@ def absorb(db: Database, picture: str, others: list[str], by: str) -> None:
 
 def ignore(db: Database, picture: str, *, ignored: bool) -> None:
     with library.editing(db, "pictures") as write:
-        write.run("MATCH (k:Picture {id: $picture}) SET k.ignored = $ignored", picture=picture, ignored=ignored)
+        write.run(
+            "MATCH (k:Picture {fauxward: true, id: $picture}) SET k.ignored = $ignored",
+            picture=picture,
+            ignored=ignored,
+        )

@@ -109,6 +109,13 @@ def test_clusters_follow_the_camps_and_never_overwrite_an_attribute(load, home, 
     assert rows(home, stored, d=name, key="found_cluster") == [(first,), (first,), (other,)]
 
 
+def test_a_cluster_that_was_set_through_cypher_stays(load, home, name):
+    load("source,target\na,b\nb,a\n")
+    home.query("MATCH (u:User {dataset: $d, id: 'a'}) SET u.cluster = 'mine'", {"d": name}, write=True)
+    assert home.user("a", name)["cluster"] is None and home.clusters(name)["total"] == 1
+    assert home.user("a", name)["properties"].items() >= {"cluster": "mine", "found_cluster": 1}.items()
+
+
 def test_a_record_counts_claims_and_neither_denials_nor_replies(load, home, name):
     texts = "A shark swims on the motorway|The mayor has fled to Brazil|Tap water is poisoned with lead".split("|")
     lines = [f"h{number},,habit,2024-05-0{number + 1}T10:00:00Z,{text},3,false" for number, text in enumerate(texts)]

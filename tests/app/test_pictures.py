@@ -146,6 +146,16 @@ def test_a_file_is_kept_once_and_goes_with_its_last_post(reused, files, load, ho
     assert home.post("n1", name)["images"][0]["picture"]["id"] == reused
 
 
+def test_someones_own_nodes_with_these_labels_are_left_alone(files, load, home, name):
+    home.query(
+        "CREATE (:Image {id: 1, mine: true}), (:Picture {mine: true}), (:FactCheck {id: 1, mine: true})", write=True
+    )
+    load(OLD)
+    assert home.pictures(name)["total"] == 1 and home.drop_fact_checks(all=True) == {"dropped": 0}
+    home.forget(name, all=True)
+    assert home.query("MATCH (n {mine: true}) DELETE n", write=True)["changes"]["nodes_deleted"] == 3
+
+
 def test_blanks_and_logos_join_no_posts(files, load, home, name):
     made.logo(1).save(files / "logo.png")
     Image.new("RGB", (80, 80), "white").save(files / "blank.png")
