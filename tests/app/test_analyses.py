@@ -51,7 +51,8 @@ def test_an_analysis_of_the_whole_dataset_with_a_name_of_its_own_outdates_nothin
     stamp = home.db.stamp(name)
     assert [analysed(home, name, "peers"), analysed(home, name, "peers")] == [3, 0] and home.db.stamp(name) == stamp
     load("source,target\ndee,ann\n")
-    assert {key: count for key, count in home.analyse(name)["analysed"].items() if count} == {"peers": 4}
+    done = {key: count for key, count in home.analyse(name)["analysed"].items() if count}
+    assert done.keys() == {"peers", "clusters"} and done["peers"] == 4
     assert found(home, name, "peers", "never_seen_before") == [(id, 4) for id in ("ann", "bob", "cy", "dee")]
 
 
@@ -104,7 +105,7 @@ def test_a_reason_names_the_records_that_it_rests_on(load, home, name):
     assert [(each["kind"], each["figures"], each["ids"]) for each in reasons] == [
         ("disputes", {"count": 1}, ["c1"]),
         ("edited", {"count": 1}, ["c1"]),
-        ("reach", {"count": 1202}, []),
+        ("reach", {"count": 1202}, ["p1"]),
     ]
     (act,) = home.user("bob", name)["reasons"]
     assert (act["ids"], act["text"]) == (["p1"], "replied to 1 post; 1 of the 1 reviewed were judged fake")
